@@ -1,0 +1,110 @@
+"""The one record that everything becomes, and what else a reader can hand to the pipeline."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+import pyarrow as pa
+from xxhash import xxh3_64_intdigest
+
+# As a version: the service gives no edit time, so the record that arrives last wins.
+LATEST = -1
+
+
+class Location(msgspec.Struct, frozen=True):
+    lat: float
+    lon: float
+    # coordinates, place, text or profile
+    origin: str = "coordinates"
+    # point, town, region or country
+    precision: str = "point"
+    name: str = ""
+    country: str = ""
+
+
+class Signal(msgspec.Struct, kw_only=True):
+    """`id` is a namespace and the service's own id, such as `twitter:20`."""
+
+    id: str
+    source: str
+    # post, article, document, or any name for rows and ticks
+    type: str
+    # With its zone. None means when it was first received.
+    time: datetime | None = None
+    title: str = ""
+    text: str = ""
+    url: str = ""
+    author: str = ""
+    lang: str = ""
+    tags: dict[str, list[str]] = {}
+    metrics: dict[str, float] = {}
+    location: Location | None = None
+    raw: str = ""
+    # When it was edited, in Unix microseconds; 0 if never; or LATEST.
+    version: int = 0
+    # Ids whose deletion erases this signal too: the original of a repost, the ids of its edits.
+    erased_with: list[str] = []
+
+    def digest(self) -> int:
+        """Tells one content from another under the same id and version. The higher one wins."""
+        if self.version == LATEST:
+            content = (self.time, self.title, self.text, self.url, self.author, self.tags, self.metrics)
+            return xxh3_64_intdigest(msgspec.json.encode((content, self.location), order="sorted"))
+        # Counts of likes and followers drift between fetches, and are no edit. A full text beats a cut one.
+        words = f"{self.title}\n{self.text}".encode()
+        return min(len(words), 0xFFFF) << 48 | xxh3_64_intdigest(words) >> 16
+
+
+class Deletion(msgspec.Struct, frozen=True):
+    """Erases an id for good, even before it arrives. A `prefix` erases the stored ids that start so."""
+
+    id: str
+    prefix: bool = False
+
+
+class Reject(msgspec.Struct, frozen=True):
+    source: str
+    # Where to look, such as `tweets.jsonl line 12`.
+    position: str
+    cause: str
+    raw: str = ""
+
+
+LOCATION_FIELDS = {
+    "lat": pa.float64(),
+    "lon": pa.float64(),
+    "location_origin": pa.string(),
+    "location_precision": pa.string(),
+    "place": pa.string(),
+    "country": pa.string(),
+}
+
+# Signals in bulk. A table may leave out any column but id, source and type; only time, lat and lon hold nulls.
+SIGNAL_SCHEMA = pa.schema(
+    {
+        **dict.fromkeys(("id", "source", "type", "title", "text", "url", "author", "lang", "raw"), pa.string()),
+        "time": pa.timestamp("us", "UTC"),
+        "tags": pa.map_(pa.string(), pa.list_(pa.string())),
+        "metrics": pa.map_(pa.string(), pa.float64()),
+        "version": pa.int64(),
+        "erased_with": pa.list_(pa.string()),
+        "digest": pa.uint64(),
+        **LOCATION_FIELDS,
+    }
+)
+
+# What readers yield: single records, or a table of signals where speed matters.
+Record = Signal | Deletion | Reject | pa.Table
+
+
+def location_row(location: Location | None) -> tuple[float | str | None, ...]:
+    return (None, None, "", "", "", "") if location is None else msgspec.structs.astuple(location)
+
+
+def signal_table(signals: Sequence[Signal]) -> pa.Table:
+    columns = {name: [getattr(signal, name) for signal in signals] for name in Signal.__struct_fields__}
+    columns["digest"] = [signal.digest() for signal in signals]
+    locations = [location_row(location) for location in columns.pop("location")]
+    for index, name in enumerate(LOCATION_FIELDS):
+        columns[name] = [location[index] for location in locations]
+    return pa.table(columns, schema=SIGNAL_SCHEMA)

@@ -1,0 +1,1 @@
+"""Outside data in, Signals out: one module for each service or file format."""

@@ -1,0 +1,1 @@
+"""Text in, Analysis out. Nothing here touches the store or the network."""

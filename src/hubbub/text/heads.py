@@ -1,0 +1,25 @@
+"""The model's outputs: which columns belong to which head, and what each column means."""
+
+from itertools import accumulate
+
+SENTIMENTS = ("negative", "neutral", "positive")
+LANGUAGES = ("en", "es", "pt")
+ENTITY_TYPES = ("person", "organization", "place", "product", "event")
+WORD_CLASSES = (
+    *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
+    *("PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"),
+)
+
+
+def _columns(**widths: int) -> dict[str, slice]:
+    ends = accumulate(widths.values())
+    return {name: slice(end - width, end) for (name, width), end in zip(widths.items(), ends, strict=True)}
+
+
+# Span heads have one "outside" column, then a "begins" and a "continues" column for each type.
+MESSAGE_HEADS = _columns(sentiment=3, irony=2, complaint=2, language=len(LANGUAGES))
+WORD_HEADS = _columns(
+    entity=1 + 2 * len(ENTITY_TYPES), aspect=3, opinion=3, polarity=3, word_class=len(WORD_CLASSES)
+)
+HEADS = MESSAGE_HEADS | WORD_HEADS
+EXIT_LAYER = 4

@@ -1,0 +1,1 @@
+"""The recipe for the bundled model. See docs/training.md."""
