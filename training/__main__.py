@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from training.examples import Example, read_rows
-from training.fit import Schedule, fit, load_run
+from training.fit import Schedule, fit
 from training.gold import load_examples
 from training.pretrained import cut_vocabulary, load_pretrained
 from training.sets import UNLABELLED
@@ -18,7 +18,9 @@ Run = Annotated[Path, typer.Argument(help="Folder for this stage's output, outsi
 
 
 @app.command()
-def teacher(run: Run, data: Data, base: str = "FacebookAI/roberta-base", steps: int = 1300, rate: float = 4e-5) -> None:
+def teacher(
+    run: Run, data: Data, base: str = "FacebookAI/roberta-base", steps: int = 1300, rate: float = 4e-5
+) -> None:
     """Fine-tune a base-size teacher."""
     schedule = Schedule(steps, batch_tokens=1024, rate=rate, hold=0.2, exit_weight=0.0)
     fit(*load_pretrained(base), load_examples(data, "teacher"), schedule, run)
@@ -37,7 +39,9 @@ def distil(
 ) -> None:
     """Train the student."""
     examples = load_examples(data, "student")
-    unlabelled = [Example.of(row["text"], row["lang"], UNLABELLED) for row in read_rows(data, UNLABELLED, "train")]
+    unlabelled = [
+        Example.of(row["text"], row["lang"], UNLABELLED) for row in read_rows(data, UNLABELLED, "train")
+    ]
     # Spanish and Portuguese are a small part of the texts, and would otherwise lose their pieces.
     forms = (f for e in examples + unlabelled for f in e.forms * (1 if e.lang == "en" else 4))
     weights, tokenizer = cut_vocabulary(*load_pretrained(base), forms, vocabulary)

@@ -6,7 +6,14 @@ from dataclasses import replace
 
 from training.examples import Example, message_target
 
-_GLAD = [*"😀😃😄😁😊☺😍🥰😘🤩🥳😎🤗👍👏🙌💪👌🎉🎊❤💓💕💖💗💙💚💛💜♥✨🌟😻💯🏆", ":)", ":-)", ":D", "<3", "=)"]
+_GLAD = [
+    *"😀😃😄😁😊☺😍🥰😘🤩🥳😎🤗👍👏🙌💪👌🎉🎊❤💓💕💖💗💙💚💛💜♥✨🌟😻💯🏆",
+    ":)",
+    ":-)",
+    ":D",
+    "<3",
+    "=)",
+]
 _UPSET = [*"😞😔😟😕🙁☹😣😖😫😩😢😭😤😠😡🤬😒🙄😑🤮🤢😨😰😥😓💔👎🖕💩🤦😾😿", ":(", ":-(", ":'(", ":/", "</3"]
 EMOJI = _GLAD + _UPSET
 
@@ -28,7 +35,9 @@ def _recase(form: str, change: Callable[[str], str]) -> str:
 
 def _with_emoji(example: Example, rng: random.Random) -> Example:
     """Emoji that agree with a polar text keep its label, and tip a neutral one their way."""
-    gold = next((t for t in example.targets if t.head == "sentiment" and t.values.max() == t.values.sum()), None)
+    gold = next(
+        (t for t in example.targets if t.head == "sentiment" and t.values.max() == t.values.sum()), None
+    )
     if gold is None or example.has("entity"):
         return example
     label = int(gold.values.argmax())

@@ -22,6 +22,13 @@ class Location(msgspec.Struct, frozen=True):
     country: str = ""
 
 
+class Stated(msgspec.Struct, frozen=True):
+    """Entities (type, text) and facts (type, roles) that a record gives in fields of their own."""
+
+    entities: list[tuple[str, str]] = []
+    facts: list[tuple[str, dict[str, str]]] = []
+
+
 class Signal(msgspec.Struct, kw_only=True):
     """`id` is a namespace and the service's own id, such as `twitter:20`."""
 
@@ -44,6 +51,7 @@ class Signal(msgspec.Struct, kw_only=True):
     version: int = 0
     # Ids whose deletion erases this signal too: the original of a repost, the ids of its edits.
     erased_with: list[str] = []
+    stated: Stated | None = None
 
     def digest(self) -> int:
         """Tells one content from another under the same id and version. The higher one wins."""
@@ -82,13 +90,16 @@ LOCATION_FIELDS = {
 # Signals in bulk. A table may leave out any column but id, source and type; only time, lat and lon hold nulls.
 SIGNAL_SCHEMA = pa.schema(
     {
-        **dict.fromkeys(("id", "source", "type", "title", "text", "url", "author", "lang", "raw"), pa.string()),
+        **dict.fromkeys(
+            ("id", "source", "type", "title", "text", "url", "author", "lang", "raw"), pa.string()
+        ),
         "time": pa.timestamp("us", "UTC"),
         "tags": pa.map_(pa.string(), pa.list_(pa.string())),
         "metrics": pa.map_(pa.string(), pa.float64()),
         "version": pa.int64(),
         "erased_with": pa.list_(pa.string()),
         "digest": pa.uint64(),
+        "stated": pa.string(),  # as JSON
         **LOCATION_FIELDS,
     }
 )
@@ -104,7 +115,35 @@ def location_row(location: Location | None) -> tuple[float | str | None, ...]:
 def signal_table(signals: Sequence[Signal]) -> pa.Table:
     columns = {name: [getattr(signal, name) for signal in signals] for name in Signal.__struct_fields__}
     columns["digest"] = [signal.digest() for signal in signals]
+    columns["stated"] = [msgspec.json.encode(stated) if stated else "" for stated in columns["stated"]]
     locations = [location_row(location) for location in columns.pop("location")]
     for index, name in enumerate(LOCATION_FIELDS):
         columns[name] = [location[index] for location in locations]
     return pa.table(columns, schema=SIGNAL_SCHEMA)
+
+
+def table_signals(table: pa.Table) -> list[Signal]:
+    signals = []
+    columns = [name for name in table.column_names if name in SIGNAL_SCHEMA.names and name != "digest"]
+    for row in table.select(columns).to_pylist(maps_as_pydicts="lossy"):
+        location = [row.pop(name, None) for name in LOCATION_FIELDS]
+        if location[0] is not None:
+            row["location"] = Location(*location[:2], *(part or "" for part in location[2:]))
+        row["stated"] = msgspec.json.decode(row["stated"], type=Stated) if row.get("stated") else None
+        signals.append(Signal(**row))
+    return signals
+
+
+def with_all_columns(table: pa.Table) -> pa.Table:
+    """Fills in what a reader left out. Columns that are not the schema's stay."""
+    for field in SIGNAL_SCHEMA:
+        if field.name not in table.column_names:
+            empty = None if field.name in ("time", "lat", "lon") else _empty_value(field.type)
+            table = table.append_column(field, pa.repeat(pa.scalar(empty, field.type), len(table)))
+    extra = [field for field in table.schema if field.name not in SIGNAL_SCHEMA.names]
+    schema = pa.schema([*SIGNAL_SCHEMA, *extra])
+    return table.select(schema.names).cast(schema)
+
+
+def _empty_value(kind: pa.DataType) -> object:
+    return "" if pa.types.is_string(kind) else 0 if pa.types.is_integer(kind) else []

@@ -1,0 +1,1 @@
+"""Speed and accuracy benchmarks. Each runs as `python -m benchmarks.NAME`."""

@@ -1,0 +1,30 @@
+"""The workspace that this command works on."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hubbub.workspace import Workspace
+
+_folder: str | None = None
+_workspace: "Workspace | None" = None
+
+
+def choose_workspace(folder: str | None) -> None:
+    global _folder
+    _folder = folder or _folder
+
+
+def workspace() -> "Workspace":
+    global _workspace
+    if _workspace is None:
+        from hubbub.workspace import Workspace
+
+        _workspace = Workspace(_folder)
+    return _workspace
+
+
+def close_workspace() -> None:
+    global _folder, _workspace
+    if _workspace:
+        _workspace.close()
+    _folder = _workspace = None

@@ -1,0 +1,1 @@
+"""Batching, analysis in workers, and the way into the store."""

@@ -1,0 +1,84 @@
+"""The work that a worker does. Everything it needs to know arrives in a `Setup`."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+
+from hubbub.analysis import TITLE, Analysis, Entity, Fact
+from hubbub.pipeline.rows import analysis_columns
+from hubbub.resolve.settle import Settler
+from hubbub.settings import Settings
+from hubbub.signal import Signal, Stated, table_signals
+from hubbub.text.analyser import Analyser
+from hubbub.text.model import BUNDLED, Model
+
+# The workspace's files that change what analysis finds.
+_RULE_FOLDERS = ("packs", "places", "model")
+
+
+class Setup(msgspec.Struct, frozen=True):
+    folder: str
+    settings: str
+    # Changes with the rule files, so that a long-lived worker loads them again.
+    stamp: int
+
+    @classmethod
+    def of(cls, folder: Path, settings: Settings) -> "Setup":
+        files = sorted(path for name in _RULE_FOLDERS for path in (folder / name).rglob("*"))
+        stamp = hash(tuple(path.stat().st_mtime_ns for path in files))
+        return cls(str(folder), settings.model_dump_json(exclude_defaults=True), stamp)
+
+
+@lru_cache(maxsize=2)
+def _model(folder: Path, fast: bool) -> Model:
+    return Model(folder, fast=fast)
+
+
+@lru_cache(maxsize=2)
+def _steps(setup: Setup) -> tuple[Analyser, Settler]:
+    folder, settings = Path(setup.folder), Settings.model_validate_json(setup.settings)
+    model = _model(
+        folder / settings.analysis.model if settings.analysis.model else BUNDLED, settings.analysis.fast
+    )
+    return Analyser(model, folder, settings), Settler(folder, settings)
+
+
+def analyse_signals(setup: Setup, signals: list[Signal]) -> list[Analysis]:
+    analyser, settler = _steps(setup)
+    analyses = []
+    for signal in signals:
+        analysis = analyser.analyse(signal)
+        if signal.stated:
+            _add_stated(analysis, signal.stated)
+        settler.settle(signal, analysis)
+        analyses.append(analysis)
+    return analyses
+
+
+def analyse_table(setup: Setup, table: pa.Table) -> pa.Table:
+    signals = table_signals(table)
+    return analysis_columns(signals, analyse_signals(setup, signals))
+
+
+def _add_stated(analysis: Analysis, stated: Stated) -> None:
+    label = analysis.sentiment.label if analysis.sentiment else None
+    analysis.entities += [
+        Entity(text=text, type=kind, start=0, end=0, sentiment=label, paragraph=TITLE, sentence=TITLE)
+        for kind, text in stated.entities
+    ]
+    index_of = {entity.text: index for index, entity in enumerate(analysis.entities)}
+    for kind, roles in stated.facts:
+        mentions = {role: index_of[text] for role, text in roles.items() if text in index_of}
+        analysis.facts.append(
+            Fact(
+                type=kind,
+                roles=roles,
+                mentions=mentions,
+                status="done",
+                sentence_text="",
+                paragraph=TITLE,
+                sentence=TITLE,
+            )
+        )

@@ -1,0 +1,1 @@
+"""Which mentions are the same thing: names, topic groups, places and stories."""

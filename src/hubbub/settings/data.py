@@ -1,0 +1,5 @@
+from hubbub.settings.section import Section
+
+
+class DataSettings(Section):
+    pass

@@ -1,0 +1,102 @@
+"""Decides who runs a workspace's embedded engine: this process, or another that came first."""
+
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from hubbub.errors import StoreError
+from hubbub.settings.store import StoreSettings
+from hubbub.store.connection import Connection
+from hubbub.store.sharing import GuestConnection, Host, OwnerGoneError
+
+if TYPE_CHECKING:
+    from hubbub.store.embedded import Engine
+
+_PATIENCE_SECONDS = 120
+# A process can hold one engine. A second workspace gets a child process to run its own.
+_engine_slot = threading.Lock()
+
+
+class Ownership:
+    def __init__(self, folder: Path, settings: StoreSettings) -> None:
+        self._folder, self._settings = folder, settings
+        # The system releases this lock when its process dies, so it is never stale.
+        self._claim = FileLock(folder / "owner.lock", thread_local=False)
+        self._deciding = threading.Lock()
+        self._engine: Engine | None = None
+        self._host: Host | None = None
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def connect(self) -> Connection:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        with self._deciding:
+            while time.monotonic() < deadline:
+                if self._engine or self._take_over():
+                    return self._connect_directly()
+                try:
+                    return GuestConnection(self._folder)
+                except OwnerGoneError:
+                    time.sleep(0.05)  # it is starting or stopping
+        raise StoreError(
+            f"Another process holds {self._folder} and does not answer. Stop it, then try again."
+        )
+
+    def _connect_directly(self) -> Connection:
+        from hubbub.store.embedded import EmbeddedConnection
+
+        assert self._engine
+        return EmbeddedConnection(self._engine)
+
+    def _take_over(self) -> bool:
+        try:
+            self._claim.acquire(blocking=False)
+        except Timeout:
+            return False
+        if not _engine_slot.acquire(blocking=False):
+            self._claim.release()
+            if self._child is None or self._child.poll() is not None:
+                command = [
+                    sys.executable,
+                    "-m",
+                    __name__,
+                    str(self._folder),
+                    self._settings.model_dump_json(),
+                ]
+                self._child = subprocess.Popen(command, stdin=subprocess.PIPE)
+            return False
+        try:
+            from hubbub.store.embedded import Engine
+
+            self._engine = Engine(self._folder, self._settings)
+            self._host = Host(self._folder, self._connect_directly)
+        except BaseException:
+            self._release()
+            raise
+        return True
+
+    def close(self) -> None:
+        if self._host:
+            self._host.close()
+        if self._engine:
+            self._release()
+        if self._child:
+            self._child.communicate()
+
+    def _release(self) -> None:
+        if self._engine:
+            self._engine.close()
+        self._engine = self._host = None
+        _engine_slot.release()
+        self._claim.release()
+
+
+if __name__ == "__main__":
+    ownership = Ownership(Path(sys.argv[1]), StoreSettings.model_validate_json(sys.argv[2]))
+    ownership.connect().close()
+    sys.stdin.read()
+    ownership.close()

@@ -1,0 +1,78 @@
+"""The rows of an answer, and their plain text forms."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+Row = dict[str, Any]
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_ROWS_AT_ONCE = 5_000
+_JSON = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Iterates as dictionaries. `about` describes the answer as a whole, such as its `total`."""
+
+    arrow: pa.Table
+    about: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, rows: Iterable[Mapping[str, Any]], **about: Any) -> "Table":
+        return cls(pa.Table.from_pylist(list(rows)), about)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.arrow.column_names)
+
+    def to_arrow(self) -> pa.Table:
+        return self.arrow
+
+    def to_pandas(self) -> Any:
+        return self.arrow.to_pandas(maps_as_pydicts="lossy")
+
+    def __len__(self) -> int:
+        return len(self.arrow)
+
+    def __iter__(self) -> Iterator[Row]:
+        for batch in self.arrow.to_batches(_ROWS_AT_ONCE):
+            yield from batch.to_pylist(maps_as_pydicts="lossy")
+
+    def __getitem__(self, index: int) -> Row:
+        return next(iter(Table(self.arrow.slice(range(len(self))[index], 1))))
+
+    def column(self, name: str) -> list[Any]:
+        return list(self.arrow[name].to_pylist(maps_as_pydicts="lossy"))
+
+    def json_lines(self) -> Iterator[str]:
+        return (to_json(row) + "\n" for row in self)
+
+    def csv_lines(self, *, header: bool = True) -> Iterator[str]:
+        if header:
+            yield _csv_line(self.columns)
+        yield from (_csv_line(row.values()) for row in self)
+
+
+def to_json(value: Any) -> str:
+    return _JSON.encode(value).decode()
+
+
+def spreadsheet_cell(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, list | dict):
+        return to_json(value)
+    return "'" + value if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+
+
+def _csv_line(values: Iterable[Any]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(spreadsheet_cell, values))
+    return line.getvalue()

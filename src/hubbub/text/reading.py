@@ -1,0 +1,100 @@
+"""A text as the model read it: its words and sentences, with the probabilities of every head."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hubbub.analysis import TITLE
+from hubbub.text.heads import MESSAGE_HEADS, WORD_CLASSES, WORD_HEADS
+from hubbub.text.model import Floats, Model, Output
+from hubbub.text.sentences import Sentence, split_sentences
+from hubbub.text.words import Span, model_forms, split_words
+
+# A post is read in one pass. Longer texts go in passages about as long as the model's training texts.
+_LONGEST_POST = 90
+_PASSAGE_WORDS = 48
+
+
+@dataclass
+class Reading:
+    """Words are named by their index, and runs of words by `first` and `stop` (exclusive)."""
+
+    text: str
+    is_title: bool
+    words: list[Span]
+    sentences: list[Sentence]
+    # The model's output for each passage in turn; none in a language that it cannot judge.
+    passages: list[Output]
+
+    @classmethod
+    def of(cls, text: str, model: Model | None, *, is_title: bool = False) -> "Reading":
+        words = split_words(text)
+        sentences = split_sentences(text, words)
+        passages = list(_read(model, model_forms(text, words), sentences)) if model else []
+        return cls(text, is_title, words, sentences, passages)
+
+    @cached_property
+    def _word_probabilities(self) -> Floats:
+        if len(self.passages) == 1:
+            return self.passages[0].words
+        return np.concatenate([passage.words for passage in self.passages])
+
+    def of_words(self, head: str) -> Floats:
+        return self._word_probabilities[:, WORD_HEADS[head]]
+
+    @cached_property
+    def word_classes(self) -> list[str]:
+        return [WORD_CLASSES[index] for index in self.of_words("word_class").argmax(1).tolist()]
+
+    @cached_property
+    def lowered(self) -> list[str]:
+        return [self.text[start:end].lower() for start, end in self.words]
+
+    def polarity(self, first: int, stop: int) -> list[float]:
+        """How likely the text is negative, neutral and positive towards these words."""
+        rows = self.of_words("polarity")[first:stop].tolist()
+        return [sum(column) / len(rows) for column in zip(*rows, strict=True)]
+
+    def offsets(self, first: int, stop: int) -> Span:
+        return self.words[first][0], self.words[stop - 1][1]
+
+    def words_at(self, start: int, end: int) -> tuple[int, int]:
+        """The run of words that these offsets touch."""
+        first = bisect_right(self.words, start, key=lambda word: word[1])
+        return first, bisect_right(self.words, end - 1, key=lambda word: word[0])
+
+    def sentence_index(self, word: int) -> int:
+        return bisect_right(self.sentences, word, key=lambda sentence: sentence.first) - 1
+
+    def position(self, word: int) -> tuple[int, int]:
+        """The paragraph and sentence numbers to record for a mention that starts at this word."""
+        index = self.sentence_index(word)
+        return (TITLE, TITLE) if self.is_title else (self.sentences[index].paragraph, index)
+
+
+def message_probabilities(readings: list[Reading]) -> dict[str, list[float]]:
+    """A mean by length, so that a score does not grow with the text. A title counts three times."""
+    passages = [
+        (passage, 3 if reading.is_title else 1) for reading in readings for passage in reading.passages
+    ]
+    if len(passages) == 1:
+        mean = passages[0][0].message.tolist()
+    else:
+        weights = [len(passage.words) * emphasis for passage, emphasis in passages]
+        mean = np.average([passage.message for passage, _ in passages], axis=0, weights=weights).tolist()
+    return {head: mean[columns] for head, columns in MESSAGE_HEADS.items()}
+
+
+def _read(model: Model, forms: list[str], sentences: list[Sentence]) -> Iterator[Output]:
+    limit = _LONGEST_POST if len(forms) <= _LONGEST_POST else _PASSAGE_WORDS
+    first = 0
+    for sentence, following in zip(sentences, [*sentences[1:], None], strict=False):
+        if following and following.stop - first <= limit:
+            continue
+        while first < sentence.stop:
+            output = model.read(forms[first : min(sentence.stop, first + 128)])
+            first += len(output.words)
+            yield output

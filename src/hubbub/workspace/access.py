@@ -1,0 +1,7 @@
+"""API keys."""
+
+from hubbub.workspace.base import WorkspaceBase
+
+
+class Access(WorkspaceBase):
+    pass

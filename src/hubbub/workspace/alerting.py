@@ -1,0 +1,7 @@
+"""Alerts."""
+
+from hubbub.workspace.base import WorkspaceBase
+
+
+class Alerting(WorkspaceBase):
+    pass

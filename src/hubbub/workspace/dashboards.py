@@ -1,0 +1,7 @@
+"""Dashboards."""
+
+from hubbub.workspace.base import WorkspaceBase
+
+
+class Dashboards(WorkspaceBase):
+    pass

@@ -1,0 +1,7 @@
+"""Measures, models and correlation."""
+
+from hubbub.workspace.base import WorkspaceBase
+
+
+class Measuring(WorkspaceBase):
+    pass

@@ -1,0 +1,7 @@
+"""Packs, and applying them to stored signals."""
+
+from hubbub.workspace.base import WorkspaceBase
+
+
+class Rules(WorkspaceBase):
+    pass

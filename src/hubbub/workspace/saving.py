@@ -1,0 +1,7 @@
+"""Saved queries."""
+
+from hubbub.workspace.base import WorkspaceBase
+
+
+class Saving(WorkspaceBase):
+    pass

@@ -1,0 +1,7 @@
+"""Moving to more machines."""
+
+from hubbub.workspace.base import WorkspaceBase
+
+
+class Scaling(WorkspaceBase):
+    pass

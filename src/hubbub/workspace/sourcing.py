@@ -1,0 +1,7 @@
+"""Live sources."""
+
+from hubbub.workspace.base import WorkspaceBase
+
+
+class Sourcing(WorkspaceBase):
+    pass
