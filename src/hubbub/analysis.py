@@ -51,6 +51,18 @@ class Topic(msgspec.Struct, kw_only=True, omit_defaults=True):
     category: str = ""
 
 
+class Opinion(msgspec.Struct, kw_only=True):
+    """An opinion that is about none of the text's topics."""
+
+    text: str
+    start: int
+    end: int
+    sentiment: Label
+    strength: Strength
+    paragraph: int
+    sentence: int
+
+
 class Fact(msgspec.Struct, kw_only=True, omit_defaults=True):
     type: str
     roles: dict[str, str]
@@ -73,6 +85,9 @@ class Analysis(msgspec.Struct, kw_only=True, omit_defaults=True):
     topics: list[Topic]
     facts: list[Fact]
     model: str
+    opinions: list[Opinion] = []
+    # Why the text counts as sarcastic.
+    sarcasm_cues: list[str] = []
     # Why the signal is noise, or empty.
     noise: str = ""
     # Added to the signal's own tags.
