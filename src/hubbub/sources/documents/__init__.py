@@ -1,0 +1,1 @@
+"""Articles and documents: a file's bytes in, signals out."""

@@ -1,0 +1,81 @@
+"""Files, folders, archives and standard input, recognised by their content."""
+
+import codecs
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from hubbub.errors import UsageError
+from hubbub.signal import Record, Reject
+from hubbub.sources.files.containers import folder_files
+from hubbub.sources.files.labels import fixed_tags, labelled
+from hubbub.sources.files.reader import FileReader, source_name
+from hubbub.sources.options import ReadOptions
+from hubbub.sources.times import find_zone
+
+STANDARD_INPUT = "-"
+
+Progress = Callable[[int, int], None]
+
+
+def read_paths(
+    paths: Sequence[str], options: ReadOptions, on_progress: Progress = lambda done, total: None
+) -> Iterator[Record]:
+    """`on_progress` gets the bytes done and the bytes in all, which is 0 where a pipe leaves it unknown."""
+    _check(options)
+    files: list[tuple[Path | None, bool]] = []
+    for path in paths:
+        if path == STANDARD_INPUT:
+            files.append((None, False))
+        elif path and Path(path).is_dir():
+            files += ((file, True) for file in folder_files(Path(path)))
+        elif path and Path(path).exists():
+            files.append((Path(path), False))
+        else:
+            raise UsageError(f"There is no file or folder at {path!r}.")
+    return labelled(_read_files(files, options, on_progress), options)
+
+
+def read_stream(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Record]:
+    _check(options)
+    return labelled(FileReader(options).read(stream, name), options)
+
+
+def _check(options: ReadOptions) -> None:
+    fixed_tags(options)
+    find_zone(options.zone)
+    try:
+        b"a".decode(codecs.lookup(options.encoding or "utf-8").name, "replace")
+    except LookupError:
+        raise UsageError(f"Unknown encoding {options.encoding!r}. Use a name such as cp1252.") from None
+
+
+def _read_files(
+    files: list[tuple[Path | None, bool]], options: ReadOptions, on_progress: Progress
+) -> Iterator[Record]:
+    sizes = [path.stat().st_size if path and path.is_file() else None for path, _ in files]
+    piped = any(size is None and not listed for size, (_, listed) in zip(sizes, files, strict=True))
+    total = 0 if piped else sum(size or 0 for size in sizes)
+    done = file_end = 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done = min(done + count, file_end) if total else done + count
+        on_progress(done, total)
+
+    reader = FileReader(options, advance)
+    for (path, listed), size in zip(files, sizes, strict=True):
+        file_end += size or 0
+        try:
+            if path is None:
+                yield from reader.read(sys.stdin.buffer, "stdin")
+            else:
+                with path.open("rb") as file:
+                    yield from reader.read(file, path.as_posix(), listed=listed)
+        except OSError as error:
+            name = str(path).encode(errors="replace").decode()
+            cause = f"It cannot be opened ({error.strerror}). Check that it exists and that you may read it."
+            yield Reject(source_name(Path(name).name), name, cause)
+        advance(max(file_end - done, 0))
+    reader.report_skipped()

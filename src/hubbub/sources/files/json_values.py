@@ -1,0 +1,283 @@
+"""JSON Lines, one array or one document, value by value in bounded memory."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from itertools import count
+from typing import IO, Any
+
+import msgspec
+
+from hubbub.errors import InputError, LimitError
+from hubbub.signal import Reject
+from hubbub.sources.files import limits
+from hubbub.sources.files.formats import ARCHIVE_ASSIGNMENT
+from hubbub.sources.files.streams import HEAD_BYTES, look_ahead
+
+Value = tuple[str, Any]
+
+_REJECT_RAW = 1 << 16
+_NOT_UTF8 = "The record is not UTF-8. Name the file's encoding with --encoding, for instance cp1252."
+# Python's own reader also takes NaN, and line breaks inside strings.
+_LENIENT = json.JSONDecoder(strict=False)
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_SPACE = re.compile(r"[\s\ufeff\x1e]*")
+_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{},]')
+
+
+def json_values(stream: IO[bytes], name: str) -> Iterator[Value | Reject]:
+    """Each value with its position. The items of an array at the top come one by one."""
+    head, stream = look_ahead(stream, lambda size: None)
+    return _lines(stream, name) if _is_json_lines(head) else _Document(stream, name).values()
+
+
+def _is_json_lines(head: bytes) -> bool:
+    lines = head.removeprefix(codecs.BOM_UTF8).split(b"\n")
+    whole = [line.strip() for line in lines[: -1 if len(head) == HEAD_BYTES else None] if line.strip()][:20]
+    objects = [
+        line.startswith(b"{") and line.endswith(b"}") and line.count(b"{") == line.count(b"}")
+        for line in whole
+    ]
+    return any(objects[:1]) or (2 * sum(objects) >= len(objects) > 0 and not whole[0].endswith((b"[", b"{")))
+
+
+def _lines(stream: IO[bytes], name: str) -> Iterator[Value | Reject]:
+    decode = msgspec.json.Decoder().decode
+    for number in count(1):
+        line = stream.readline(limits.RECORD_BYTES + 1)
+        if not line:
+            return
+        position = f"{name} line {number}"
+        if len(line) > limits.RECORD_BYTES:
+            yield _reject(name, position, _too_large(), line[:_REJECT_RAW].decode(errors="replace"))
+            while line and not line.endswith(b"\n"):
+                line = stream.readline(limits.MEGABYTE)
+        elif not line.isspace():
+            try:
+                value = decode(line)
+                if len(line) > 2 * limits.JSON_DEPTH:
+                    _check_depth(value, line.count(b"{") + line.count(b"["))
+                yield position, value
+            except (msgspec.DecodeError, ValueError, RecursionError, LimitError):
+                yield from _odd_line(line.decode(errors="surrogateescape"), name, position)
+
+
+def _odd_line(line: str, name: str, position: str) -> Iterator[Value | Reject]:
+    """A line that the strict reader refused. It may hold several values, where files were joined."""
+    at = _skip_space(line, 0)
+    while at < len(line):
+        try:
+            value, end = _decode(line, at)
+        except (InputError, ValueError) as error:
+            yield _reject(name, position, error, line[at:].rstrip())
+            return
+        yield position, value
+        at = _skip_space(line, end)
+
+
+def _decode(text: str, start: int) -> tuple[Any, int]:
+    try:
+        value, end = _LENIENT.raw_decode(text, start)
+    except RecursionError:
+        raise _too_deep() from None
+    if _UNDECODED.search(text, start, end):
+        raise InputError(_NOT_UTF8)
+    _check_depth(value, text.count("{", start, end) + text.count("[", start, end))
+    if _ESCAPED_SURROGATE.search(text, start, end):
+        # Text that was cut in the middle of an emoji ends in half of a surrogate pair.
+        written, mended = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
+        value = json.loads(written) if mended else value
+    return value, end
+
+
+def _check_depth(value: Any, brackets: int) -> None:
+    if brackets <= limits.JSON_DEPTH:
+        return
+    level = [value]
+    for _ in range(limits.JSON_DEPTH):
+        members = (parent.values() if isinstance(parent, dict) else parent for parent in level)
+        level = [child for children in members for child in children if isinstance(child, dict | list)]
+        if not level:
+            return
+    raise _too_deep()
+
+
+def _too_deep() -> LimitError:
+    return LimitError(
+        f"The record is nested deeper than the limit of {limits.JSON_DEPTH} levels. Flatten it."
+    )
+
+
+def _too_large() -> LimitError:
+    return limits.too_large("The record", limits.RECORD_BYTES)
+
+
+def _skip_space(text: str, at: int) -> int:
+    space = _SPACE.match(text, at)
+    return space.end() if space else at
+
+
+def _reject(name: str, position: str, error: Exception, raw: str) -> Reject:
+    if isinstance(error, InputError):
+        cause = str(error)
+    else:
+        fault = str(getattr(error, "msg", error)).removesuffix(" at")
+        cause = f"The record is not valid JSON ({fault}). Mend it and load the file again."
+    return Reject(name, position, cause, _SURROGATE.sub("\ufffd", raw[:_REJECT_RAW]))
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+class _Document:
+    """Decodes one value at a time from a window that slides over the stream."""
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        self._stream = stream
+        self._name = name
+        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+        self._text = ""
+        self._at = 0
+        self._lines_before = 0
+        self._counted = 0
+        self._items = count(1)
+        self._failure: InputError | None = None
+
+    def values(self) -> Iterator[Value | Reject]:
+        if self._peek() and (assignment := ARCHIVE_ASSIGNMENT.match(self._text, self._at)):
+            self._at = assignment.end()
+        while first := self._peek():
+            if first in ",;":
+                self._at += 1
+            elif first == "[":
+                yield from self._array()
+            else:
+                yield from self._top_value()
+        if self._failure:
+            raise self._failure
+
+    def _top_value(self) -> Iterator[Value | Reject]:
+        position = self._line()
+        try:
+            yield position, self._value()
+        except _TooLargeError:
+            found = False
+            for item in self._arrays_within():
+                found = True
+                yield item
+            if not found:
+                yield _reject(self._name, position, _too_large(), "")
+        except (InputError, ValueError) as error:
+            # The next record starts a line with its brace.
+            while (end := self._text.find("\n{", self._at)) < 0 and self._extend():
+                pass
+            end = len(self._text) if end < 0 else end
+            yield _reject(self._name, position, error, self._text[self._at : end])
+            self._at = end
+
+    def _array(self) -> Iterator[Value | Reject]:
+        self._at += 1
+        while (first := self._peek()) != "]":
+            if not first:
+                raise self._failure or InputError(
+                    "The JSON array has no end, so the file was cut short. Copy it again."
+                )
+            if first == ",":
+                self._at += 1
+                continue
+            position = f"{self._name} item {next(self._items)}"
+            try:
+                yield position, self._value()
+            except (InputError, ValueError, _TooLargeError) as error:
+                cause = _too_large() if isinstance(error, _TooLargeError) else error
+                yield _reject(self._name, position, cause, self._skip_value())
+                if not self._peek():
+                    return
+        self._at += 1
+
+    def _arrays_within(self) -> Iterator[Value | Reject]:
+        """For an object too large to decode: the items of its arrays of objects, as in `{"data": [...]}`."""
+        depth = 0
+        while first := self._peek():
+            if first == "[" and self._text.startswith("{", _skip_space(self._text, self._at + 1)):
+                yield from self._array()
+            elif token := _TOKEN.match(self._text, self._at):
+                if token.end() == len(self._text) and first == '"' and self._extend():
+                    continue
+                self._at = token.end()
+                depth += (first in "[{") - (first in "]}")
+                if depth <= 0:
+                    return
+            else:
+                self._at += 1
+
+    def _value(self) -> Any:
+        while True:
+            try:
+                value, end = _decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                # An error at the window's edge may only mean that the value goes on.
+                if error.pos < len(self._text) - 16 and not error.msg.startswith("Unterminated"):
+                    raise
+                if len(self._text) - self._at > limits.RECORD_BYTES:
+                    raise _TooLargeError from None
+                if not self._extend():
+                    raise
+            else:
+                if end < len(self._text) - 16 or not self._extend():
+                    self._at = end
+                    return value
+
+    def _skip_value(self) -> str:
+        """Moves to the comma or bracket that ends a broken item, and returns the item's start."""
+        raw, start, depth = self._text[self._at : self._at + _REJECT_RAW], self._at, 0
+        skipped = 0
+        while True:
+            token = _TOKEN.search(self._text, self._at)
+            if token is None or token.end() == len(self._text):
+                self._at = token.start() if token else len(self._text)
+                skipped += self._at - start
+                start = self._at
+                if self._extend():
+                    start = 0
+                    continue
+                if token is None or len(token[0]) > 1:
+                    self._at = len(self._text)
+                    return raw
+            if depth <= 0 and token[0] in (",", "]"):
+                self._at = token.start()
+                return raw[: skipped + self._at - start]
+            depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+            self._at = token.end()
+
+    def _peek(self) -> str:
+        self._at = _skip_space(self._text, self._at)
+        while len(self._text) - self._at < 256 and self._extend():
+            self._at = _skip_space(self._text, self._at)
+        return self._text[self._at : self._at + 1]
+
+    def _line(self) -> str:
+        self._lines_before += self._text.count("\n", self._counted, self._at)
+        self._counted = self._at
+        return f"{self._name} line {self._lines_before + 1}"
+
+    def _extend(self) -> bool:
+        """Drops what has been read and doubles the rest. False at the end of the stream."""
+        rest = len(self._text) - self._at
+        if rest > 2 * limits.RECORD_BYTES:
+            raise limits.too_large("A value, after which nothing was read,", limits.RECORD_BYTES)
+        data = bytearray()
+        try:
+            while len(data) < max(rest, limits.MEGABYTE) and (chunk := self._stream.read1(HEAD_BYTES)):  # type: ignore[attr-defined]
+                data += chunk
+        except InputError as error:
+            self._failure = error
+        if not data:
+            return False
+        self._line()
+        self._text, self._at, self._counted = self._text[self._at :] + self._decoder.decode(data), 0, 0
+        return True
