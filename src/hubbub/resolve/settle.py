@@ -13,4 +13,5 @@ class Settler:
 
     def settle(self, signal: Signal, analysis: Analysis) -> None:
         for entity in analysis.entities:
-            entity.key = f"{entity.type}:{entity.text.casefold()}"
+            entity.key = f"{entity.type}:{entity.text}"
+            entity.salience = 0.5

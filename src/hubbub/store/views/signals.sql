@@ -2,25 +2,31 @@ CREATE OR REPLACE VIEW signals AS
 SELECT
     id, source, type, toTimeZone(r.time, $zone) AS time, toTimeZone(r.received_at, $zone) AS received_at,
     title, text, url, author, lang, nullIf(r.sentiment, '') AS sentiment, score, strength, sarcastic, intents,
-    r.noise != '' AS noise, id AS story, lat, lon, place, country, location_origin, location_precision,
-    tags, metrics, model, raw
-FROM signal_rows AS r FINAL;
+    r.noise != '' AS noise, if(r.fingerprint = 0, id, lower(hex(if(m.story = 0, r.fingerprint, m.story)))) AS story,
+    lat, lon, place, country, location_origin, location_precision, tags, metrics, model, raw
+FROM signal_rows AS r FINAL
+LEFT ANY JOIN story_map AS m ON m.fingerprint = r.fingerprint;
 
 CREATE OR REPLACE VIEW entities AS
 SELECT
-    id AS signal_id, toTimeZone(r.time, $zone) AS time, e.text AS text, e.type AS type, e.text AS name,
-    '' AS ticker, nullIf(e.sentiment, '') AS sentiment, e.salience AS salience, e.lat AS lat, e.lon AS lon,
-    e.paragraph AS paragraph, e.sentence AS sentence, e.start AS char_start, e.end AS char_end
+    id AS signal_id, toTimeZone(r.time, $zone) AS time, e.text AS text, e.type AS type,
+    if(m.name != '', m.name, extract(e.key, '^[^:]*:([^|]*)')) AS name, m.ticker AS ticker,
+    m.attributes AS attributes, nullIf(e.sentiment, '') AS sentiment, e.salience AS salience,
+    e.lat AS lat, e.lon AS lon, e.paragraph AS paragraph, e.sentence AS sentence,
+    e.start AS char_start, e.end AS char_end
 FROM signal_rows AS r FINAL
-ARRAY JOIN entities AS e;
+ARRAY JOIN entities AS e
+LEFT ANY JOIN name_map AS m ON m.key = e.key;
 
 CREATE OR REPLACE VIEW topics AS
 SELECT
-    id AS signal_id, toTimeZone(r.time, $zone) AS time, t.text AS text, t.key AS topic, t.key AS topic_group,
+    id AS signal_id, toTimeZone(r.time, $zone) AS time, t.text AS text, t.key AS topic,
+    if(m.topic_group != '', m.topic_group, t.key) AS topic_group,
     t.category AS category, t.sentiment AS sentiment, t.strength AS strength, t.opinion AS opinion,
     t.paragraph AS paragraph, t.sentence AS sentence, t.start AS char_start, t.end AS char_end
 FROM signal_rows AS r FINAL
-ARRAY JOIN topics AS t;
+ARRAY JOIN topics AS t
+LEFT ANY JOIN topic_map AS m ON m.key = t.key;
 
 CREATE OR REPLACE VIEW facts AS
 SELECT
