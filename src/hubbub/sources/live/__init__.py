@@ -1,0 +1,1 @@
+"""The built-in readers, one module for each kind of source."""
