@@ -21,6 +21,7 @@ CREATE TABLE IF NOT EXISTS signal_rows (
     raw String CODEC(ZSTD(1)),
     stated String CODEC(ZSTD(1)),
     erased_with Array(String) CODEC(ZSTD(1)),
+    has_text UInt8 MATERIALIZED title != '' OR text != '' OR stated != '',
 
     lat Nullable(Float64),
     lon Nullable(Float64),
@@ -34,6 +35,7 @@ CREATE TABLE IF NOT EXISTS signal_rows (
     score Nullable(Float32),
     strength LowCardinality(String),
     sarcastic Bool,
+    sarcasm_cues Array(LowCardinality(String)),
     intents Array(LowCardinality(String)),
     noise LowCardinality(String),
     model LowCardinality(String),
@@ -46,6 +48,10 @@ CREATE TABLE IF NOT EXISTS signal_rows (
         text String, key LowCardinality(String), category LowCardinality(String),
         sentiment LowCardinality(String), strength LowCardinality(String), opinion String,
         paragraph Int32, sentence Int32, start Int32, end Int32),
+    -- Opinions with no topic.
+    opinions Nested(
+        text String, sentiment LowCardinality(String), strength LowCardinality(String),
+        paragraph Int32, sentence Int32, start Int32, end Int32),
     facts Nested(
         type LowCardinality(String), status LowCardinality(String), roles Map(String, String),
         mentions Map(String, Int32), sentence_text String, paragraph Int32, sentence Int32),
@@ -57,6 +63,7 @@ CREATE TABLE IF NOT EXISTS signal_rows (
             removeDiacriticsUTF8(caseFoldUTF8(concat(title, '\n', text))),
             '[\\p{Han}\\p{Hiragana}\\p{Katakana}\\p{Thai}]', ' \\0 '),
         support_phrase_search = 1),
+    INDEX worded has_text TYPE minmax GRANULARITY 1,
     INDEX written written_at TYPE minmax GRANULARITY 1
 ) ENGINE = ReplacingMergeTree(rank, deleted)
 PARTITION BY toYYYYMM(time)
