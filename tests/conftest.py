@@ -9,9 +9,7 @@ from hypothesis import HealthCheck, settings
 from hubbub import Workspace
 
 # Each module in tests/fixtures is a plugin, so that its fixtures serve every test.
-pytest_plugins = [
-    f"tests.fixtures.{path.stem}" for path in sorted(Path(__file__).parent.glob("fixtures/[a-z]*.py"))
-]
+pytest_plugins = [f"tests.fixtures.{path.stem}" for path in sorted(Path(__file__).parent.glob("fixtures/[a-z]*.py"))]
 
 settings.register_profile(
     "quick",

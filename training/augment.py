@@ -15,7 +15,6 @@ _GLAD = [
     "=)",
 ]
 _UPSET = [*"😞😔😟😕🙁☹😣😖😫😩😢😭😤😠😡🤬😒🙄😑🤮🤢😨😰😥😓💔👎🖕💩🤦😾😿", ":(", ":-(", ":'(", ":/", "</3"]
-EMOJI = _GLAD + _UPSET
 
 
 def augment(example: Example, rng: random.Random) -> Example:
@@ -35,9 +34,7 @@ def _recase(form: str, change: Callable[[str], str]) -> str:
 
 def _with_emoji(example: Example, rng: random.Random) -> Example:
     """Emoji that agree with a polar text keep its label, and tip a neutral one their way."""
-    gold = next(
-        (t for t in example.targets if t.head == "sentiment" and t.values.max() == t.values.sum()), None
-    )
+    gold = next((t for t in example.targets if t.head == "sentiment" and t.values.max() == t.values.sum()), None)
     if gold is None or example.has("entity"):
         return example
     label = int(gold.values.argmax())

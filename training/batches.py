@@ -47,9 +47,7 @@ def training_batches(examples: list[Example], pieces: Pieces, tokens: int, seed:
         chosen = [
             example
             for example, phase in zip(examples, phases, strict=True)
-            for _ in range(
-                int(phase + (number + 1) * example.repeats) - int(phase + number * example.repeats)
-            )
+            for _ in range(int(phase + (number + 1) * example.repeats) - int(phase + number * example.repeats))
         ]
         rng.shuffle(chosen)
         for start in range(0, len(chosen), _SORTED_TOGETHER):

@@ -8,8 +8,10 @@ import onnx
 import torch
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
+from tokenizers import Tokenizer
 
 from hubbub.text.heads import EXIT_LAYER
+from hubbub.text.model import Manifest
 from training.network import ATTENTION_HEADS, NORM_EPSILON
 from training.pretrained import Weights
 
@@ -56,9 +58,7 @@ class _Graph:
 
     def norm(self, states: str, skipped: str, name: str) -> str:
         gain, bias = self.exact(f"{name}.weight"), self.exact(f"{name}.bias")
-        return self.op(
-            "SkipLayerNormalization", states, skipped, gain, bias, epsilon=NORM_EPSILON, domain=_FUSED
-        )
+        return self.op("SkipLayerNormalization", states, skipped, gain, bias, epsilon=NORM_EPSILON, domain=_FUSED)
 
     def embed(self) -> str:
         table, scales = self.int8("pieces.weight", transposed=False)
@@ -96,7 +96,14 @@ class _Graph:
         self._nodes[-1].output[:] = names
 
 
-def export(weights: Weights, path: Path) -> None:
+def write_model(weights: Weights, tokenizer: Tokenizer, folder: Path, name: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    _write_graph(weights, folder / "model.onnx")
+    tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    Manifest(name).write(folder)
+
+
+def _write_graph(weights: Weights, path: Path) -> None:
     shared, early, late = (_Graph(weights, name) for name in ("shared", "early", "late"))
     states = shared.embed()
     for index in range(EXIT_LAYER):
@@ -111,9 +118,7 @@ def export(weights: Weights, path: Path) -> None:
         helper.make_tensor_value_info("fast", TensorProto.BOOL, []),
     ]
     operators = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-    onnx.save(
-        helper.make_model(shared.finish(inputs, list(_OUTPUTS)), opset_imports=operators, ir_version=8), path
-    )
+    onnx.save(helper.make_model(shared.finish(inputs, list(_OUTPUTS)), opset_imports=operators, ir_version=8), path)
 
 
 def read_back(path: Path) -> Weights:

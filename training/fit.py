@@ -53,9 +53,7 @@ def working_copy(network: Network) -> Network:
     return twin
 
 
-def fit(
-    weights: Weights, tokenizer: Tokenizer, examples: list[Example], schedule: Schedule, run: Path
-) -> None:
+def fit(weights: Weights, tokenizer: Tokenizer, examples: list[Example], schedule: Schedule, run: Path) -> None:
     torch.manual_seed(schedule.seed)
     network = Network.shaped_like(weights).to(DEVICE)
     optimizers = _optimizers(network, schedule.rate)

@@ -29,6 +29,7 @@ def load_examples(data: Path, role: str) -> list[Example]:
         rows = read_rows(data, labelled.path, "train")
         rows += [row | {"text": row["rephrase"], "label": False} for row in rows if row.get("rephrase")]
         log_prior = _log_prior(rows, labelled.balance)
+        common = {mark["text"] for row in rows for mark in row.get("targets", ()) if mark["text"].islower()}
         for row in rows:
             text = row["text"]
             if text not in by_text:
@@ -40,6 +41,8 @@ def load_examples(data: Path, role: str) -> list[Example]:
                     target.log_prior = log_prior
                 example.targets.append(target)
             example.targets += _presumed(example, labelled)
+            if labelled.targets_are_names:
+                example.targets += _names_of_any_type(example, row, common)
     return [example for example in by_text.values() if example.words]
 
 
@@ -61,12 +64,12 @@ def _presumed(example: Example, labelled: LabelledSet) -> list[Target]:
     return [target for target in presumed if not example.has(target.head)]
 
 
-def _one_hot(label: str) -> list[bool]:
+def one_hot(label: str) -> list[bool]:
     return [label == sentiment for sentiment in SENTIMENTS]
 
 
 def _sentiment(example: Example, row: Row, labelled: LabelledSet) -> Iterator[Target]:
-    yield message_target("sentiment", _one_hot(row["label"]))
+    yield message_target("sentiment", one_hot(row["label"]))
     # Real streams are far less ironic than the irony sets, and praise is no complaint.
     if row["label"] != "negative":
         yield message_target("irony", NO, 0.1)
@@ -85,7 +88,7 @@ def _complaint(example: Example, row: Row, labelled: LabelledSet) -> Iterator[Ta
         yield message_target("sentiment", (0.8, 0.2, 0.0), 0.5)
 
 
-def _span_target(head: str, example: Example, spans: list[list[int]], weight: float) -> Target:
+def span_target(head: str, example: Example, spans: list[list[int]], weight: float) -> Target:
     tags = np.zeros(len(example.words), dtype=np.int64)
     for words in filter(None, spans):
         tags[words] = 2
@@ -93,29 +96,32 @@ def _span_target(head: str, example: Example, spans: list[list[int]], weight: fl
     return Target(head, np.eye(3, dtype=np.float32)[tags], weight, np.arange(len(tags)))
 
 
+def polarity_target(label: str, words: list[int], weight: float) -> Target:
+    return Target("polarity", np.array([one_hot(label)] * len(words), np.float32), weight / len(words), np.array(words))
+
+
 def _aspects(example: Example, row: Row, labelled: LabelledSet) -> Iterator[Target]:
     topics, opinions = [], []
     for mark in row["targets"]:
         if not (words := example.covered(mark["start"], mark["end"])):
             continue
-        values = np.array([_one_hot(mark["label"])] * len(words), dtype=np.float32)
-        yield Target("polarity", values, 0.8 / len(words), np.array(words))
+        yield polarity_target(mark["label"], words, 0.8)
         while words and example.forms[words[0]].strip().lower() in _NOT_PART_OF_A_TOPIC:
             words = words[1:]
         topics.append(words)
         if mark.get("opinion") and (opinion := example.covered(*mark["opinion"])):
             opinions.append(opinion)
-            yield Target("polarity", values[[0] * len(opinion)], 0.2 / len(opinion), np.array(opinion))
+            yield polarity_target(mark["label"], opinion, 0.2)
     if labelled.marks_all_targets:
-        yield _span_target("aspect", example, topics, 0.35)
+        yield span_target("aspect", example, topics, 0.35)
     if opinions:
-        target = _span_target("opinion", example, opinions, 0.15)
+        target = span_target("opinion", example, opinions, 0.15)
         if row.get("implicit"):  # opinions without a target are in the text but not marked
             target.values[target.values[:, 0] == 1] = 1
         yield target
     labels = {mark["label"] for mark in row["targets"]} | set(row.get("implicit", ()))
     if labelled.derived_sentiment and len(labels) == 1 and (label := labels.pop()) in SENTIMENTS:
-        yield message_target("sentiment", _one_hot(label), labelled.derived_sentiment)
+        yield message_target("sentiment", one_hot(label), labelled.derived_sentiment)
 
 
 def _entity_columns(types: list[str]) -> list[int]:
@@ -136,6 +142,15 @@ def _entities(example: Example, row: Row, labelled: LabelledSet) -> Iterator[Tar
             allowed[np.ix_(words, _entity_columns(["product", "event"]))] = 1
     allowed[[form in _STAND_INS for form in example.forms], 1:] = 0
     yield Target("entity", allowed, 0.25 if "mitchell" in labelled.path else 0.4, np.arange(len(allowed)))
+
+
+def _names_of_any_type(example: Example, row: Row, common: set[str]) -> Iterator[Target]:
+    """Financial targets are names, unless they also occur in lower case, as gold and oil do."""
+    for mark in row["targets"]:
+        if mark["text"].lower() not in common and (words := example.covered(mark["start"], mark["end"])):
+            allowed = np.zeros((len(words), 1 + 2 * len(ENTITY_TYPES)), dtype=np.float32)
+            allowed[0, 1::2] = allowed[1:, 2::2] = 1
+            yield Target("entity", allowed, 0.2, np.array(words))
 
 
 def _word_classes(example: Example, row: Row, labelled: LabelledSet) -> Iterator[Target]:

@@ -23,9 +23,7 @@ class Layer(nn.Module):
 
     def forward(self, states: Tensor, padding: Tensor) -> Tensor:
         texts, tokens, width = states.shape
-        query, key, value = (
-            self.qkv(states).view(texts, tokens, 3, ATTENTION_HEADS, -1).permute(2, 0, 3, 1, 4)
-        )
+        query, key, value = self.qkv(states).view(texts, tokens, 3, ATTENTION_HEADS, -1).permute(2, 0, 3, 1, 4)
         # Spelt out, because the fused kernel's backward pass halves the speed on short bf16 texts.
         scores = (query * (width // ATTENTION_HEADS) ** -0.5) @ key.transpose(-1, -2) + padding
         attended = (scores.softmax(-1) @ value).transpose(1, 2).reshape(texts, tokens, width)

@@ -71,9 +71,7 @@ def cut_vocabulary(
         return index < _SPECIAL_PIECES or essential, uses[index] + score / 100
 
     kept = sorted(sorted(range(len(vocabulary)), key=rank, reverse=True)[:size])
-    return weights | {"pieces.weight": weights["pieces.weight"][kept]}, _unigram(
-        [vocabulary[i] for i in kept]
-    )
+    return weights | {"pieces.weight": weights["pieces.weight"][kept]}, _unigram([vocabulary[i] for i in kept])
 
 
 def _unigram(vocabulary: list[tuple[str, float]]) -> Tokenizer:

@@ -15,6 +15,7 @@ class LabelledSet:
     balance: float = 0.0
     entity_types: tuple[str, ...] = NAMES
     marks_all_targets: bool = False
+    targets_are_names: bool = False
     # Weight of a message label derived from targets that all agree.
     derived_sentiment: float = 0.0
     # Edited prose and reviews are, nearly always, not sarcastic; news is not a complaint either.
@@ -41,8 +42,8 @@ SETS = (
     LabelledSet("aspects/opener_es", 1.6, marks_all_targets=True, derived_sentiment=0.4, genre="reviews"),
     LabelledSet("aspects/dong_twitter", 0.3),
     LabelledSet("aspects/newsmtsc", 0.35, genre="news"),
-    LabelledSet("aspects/sentfin", 1.8, 1.2, derived_sentiment=0.6, genre="news"),
-    LabelledSet("aspects/finentity", 1.5, 1.0, derived_sentiment=0.5, genre="news"),
+    LabelledSet("aspects/sentfin", 1.8, 1.2, targets_are_names=True, derived_sentiment=0.6, genre="news"),
+    LabelledSet("aspects/finentity", 1.5, 1.0, targets_are_names=True, derived_sentiment=0.5, genre="news"),
     LabelledSet("aspects/mitchell_en", 0.5),
     LabelledSet("aspects/mitchell_es", 0.8, derived_sentiment=0.25),
     LabelledSet("entities/mitchell_en", 0.5),

@@ -90,9 +90,7 @@ LOCATION_FIELDS = {
 # Signals in bulk. A table may leave out any column but id, source and type; only time, lat and lon hold nulls.
 SIGNAL_SCHEMA = pa.schema(
     {
-        **dict.fromkeys(
-            ("id", "source", "type", "title", "text", "url", "author", "lang", "raw"), pa.string()
-        ),
+        **dict.fromkeys(("id", "source", "type", "title", "text", "url", "author", "lang", "raw"), pa.string()),
         "time": pa.timestamp("us", "UTC"),
         "tags": pa.map_(pa.string(), pa.list_(pa.string())),
         "metrics": pa.map_(pa.string(), pa.float64()),

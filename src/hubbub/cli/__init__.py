@@ -33,9 +33,7 @@ def _root(
             help="The workspace. Default: $HUBBUB_WORKSPACE, or the current folder.",
         ),
     ] = None,
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Social listening and news intelligence, on your own machines."""
 

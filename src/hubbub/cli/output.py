@@ -57,9 +57,7 @@ def _draw(table: "Table", columns: Sequence[str]) -> None:
     for name in columns:
         numeric = any(isinstance(row[name], int | float) for row in rows)
         short = max(map(len, cells[name]), default=0) <= 24
-        grid.add_column(
-            Text(harmless(name)), justify="right" if numeric else "left", overflow="fold", no_wrap=short
-        )
+        grid.add_column(Text(harmless(name)), justify="right" if numeric else "left", overflow="fold", no_wrap=short)
     for row in zip(*cells.values(), strict=True):
         grid.add_row(*map(Text, row))
     Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(grid)
@@ -86,8 +84,6 @@ def progress(label: str) -> Iterator[Callable[..., None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(
-        console=Console(stderr=True), transient=True, refresh_per_second=4, redirect_stdout=False
-    ) as bar:
+    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=None)
         yield lambda **state: bar.update(task, **state)

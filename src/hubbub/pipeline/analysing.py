@@ -12,7 +12,8 @@ from hubbub.resolve.settle import Settler
 from hubbub.settings import Settings
 from hubbub.signal import Signal, Stated, table_signals
 from hubbub.text.analyser import Analyser
-from hubbub.text.model import BUNDLED, Model
+from hubbub.text.choosing import chosen_model
+from hubbub.text.corrections import CORRECTED, CORRECTIONS
 
 # The workspace's files that change what analysis finds.
 _RULE_FOLDERS = ("packs", "places", "model")
@@ -32,17 +33,9 @@ class Setup(msgspec.Struct, frozen=True):
 
 
 @lru_cache(maxsize=2)
-def _model(folder: Path, fast: bool) -> Model:
-    return Model(folder, fast=fast)
-
-
-@lru_cache(maxsize=2)
 def _steps(setup: Setup) -> tuple[Analyser, Settler]:
     folder, settings = Path(setup.folder), Settings.model_validate_json(setup.settings)
-    model = _model(
-        folder / settings.analysis.model if settings.analysis.model else BUNDLED, settings.analysis.fast
-    )
-    return Analyser(model, folder, settings), Settler(folder, settings)
+    return Analyser(chosen_model(folder, settings.analysis), folder, settings), Settler(folder, settings)
 
 
 def analyse_signals(setup: Setup, signals: list[Signal]) -> list[Analysis]:
@@ -52,6 +45,8 @@ def analyse_signals(setup: Setup, signals: list[Signal]) -> list[Analysis]:
         analysis = analyser.analyse(signal)
         if signal.stated:
             _add_stated(analysis, signal.stated)
+        for label in signal.tags.get(CORRECTED, ()):
+            analysis.sentiment = CORRECTIONS.get(label, analysis.sentiment)
         settler.settle(signal, analysis)
         analyses.append(analysis)
     return analyses

@@ -29,9 +29,7 @@ class Batch:
         if isinstance(record, Signal):
             self.loose.append(record)
             words = len(record.title) + len(record.text)
-            self.fullness += max(
-                bool(words) / _TEXTS, words / _TEXT_BYTES, len(record.raw) / _BYTES, 4 / _ROWS
-            )
+            self.fullness += max(bool(words) / _TEXTS, words / _TEXT_BYTES, len(record.raw) / _BYTES, 4 / _ROWS)
         elif isinstance(record, Deletion):
             self.deletions.append(record)
             self.fullness += 4 / _ROWS
@@ -50,15 +48,11 @@ class Batch:
             return None
         table = pa.concat_tables(map(with_all_columns, self.tables))
         self.tables = []
-        outside = pc.or_(pc.less(table["time"], _EARLIEST), pc.greater(table["time"], _LATEST)).fill_null(
-            False
-        )
+        outside = pc.or_(pc.less(table["time"], _EARLIEST), pc.greater(table["time"], _LATEST)).fill_null(False)
         if not pc.any(outside).as_py():
             return table
         for row in table.select(["source", "id", "raw"]).filter(outside).to_pylist():
-            self.rejects.append(
-                Reject(row["source"], row["id"], "Its time is not between 1900 and 2261.", row["raw"])
-            )
+            self.rejects.append(Reject(row["source"], row["id"], "Its time is not between 1900 and 2261.", row["raw"]))
         return table.filter(pc.invert(outside))
 
     def _gather_loose(self) -> None:
@@ -82,8 +76,7 @@ class Batch:
 
 def _fullness(table: pa.Table) -> float:
     words = sum(
-        pc.sum(pc.binary_length(table[name])).as_py() or 0
-        for name in {"title", "text"} & {*table.column_names}
+        pc.sum(pc.binary_length(table[name])).as_py() or 0 for name in {"title", "text"} & {*table.column_names}
     )
     return float(max(len(table) / (_TEXTS if words else _ROWS), words / _TEXT_BYTES, table.nbytes / _BYTES))
 

@@ -45,9 +45,7 @@ class Counts(msgspec.Struct):
         )
 
 
-def run_tasks(
-    workers: Workers, size: int, work: Callable[..., T], tasks: Iterable[tuple[Any, ...]]
-) -> list[Future[T]]:
+def run_tasks(workers: Workers, size: int, work: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> list[Future[T]]:
     """In the workers, unless there is too little text to be worth starting them."""
     if workers.started or size >= WORTH_WORKERS:
         return [workers.submit(work, *task) for task in tasks]
@@ -121,9 +119,7 @@ class Loader:
 
 
 def _text_sizes(signals: pa.Table) -> np.ndarray[Any, Any]:
-    sizes: np.ndarray[Any, Any] = np.sum(
-        [pc.binary_length(signals[name]) for name in ("title", "text", "stated")], 0
-    )
+    sizes: np.ndarray[Any, Any] = np.sum([pc.binary_length(signals[name]) for name in ("title", "text", "stated")], 0)
     return sizes
 
 

@@ -91,10 +91,6 @@ def describe_faults(error: ValidationError) -> str:
     return "; ".join(
         ".".join(map(str, fault["loc"]))
         + ": "
-        + (
-            "no such setting"
-            if fault["type"] == "extra_forbidden"
-            else fault["msg"].removeprefix("Value error, ")
-        )
+        + ("no such setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, "))
         for fault in error.errors()
     )

@@ -86,9 +86,7 @@ class Store:
             with self._borrowed() as connection:
                 yield from connection.stream(sql, parameters, sandboxed)
         except OwnerGoneError:
-            raise StoreError(
-                "The process that owned the store was killed during a read. Try again."
-            ) from None
+            raise StoreError("The process that owned the store was killed during a read. Try again.") from None
 
     def lock(self, name: str) -> AbstractContextManager[Any]:
         """Held by one thread of one process at a time."""

@@ -85,9 +85,7 @@ class Engine:
 
     def client(self, *, sandboxed: bool = False, database: str | None = DATABASE) -> Client:
         options = self._options[sandboxed]
-        return clickhouse_connect.get_client(
-            interface="chdb", path=self._path, chdb_options=options, database=database
-        )
+        return clickhouse_connect.get_client(interface="chdb", path=self._path, chdb_options=options, database=database)
 
     def bare_session(self, *, sandboxed: bool) -> Any:
         """The client library would hold a whole Arrow result in memory; the engine's own can stream it."""

@@ -50,9 +50,7 @@ def _one_per_id(signals: pa.Table) -> pa.Table:
     if pc.count_distinct(signals["id"]).as_py() == len(signals):
         return signals
     version = signals["version"].to_numpy()
-    tie_break = np.where(
-        version == LATEST, np.arange(len(signals), dtype=np.uint64), signals["digest"].to_numpy()
-    )
+    tie_break = np.where(version == LATEST, np.arange(len(signals), dtype=np.uint64), signals["digest"].to_numpy())
     order = np.lexsort((tie_break, version))[::-1]
     codes = signals["id"].combine_chunks().dictionary_encode().indices.to_numpy()
     _, firsts = np.unique(codes[order], return_index=True)

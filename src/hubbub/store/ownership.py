@@ -42,9 +42,7 @@ class Ownership:
                     return GuestConnection(self._folder)
                 except OwnerGoneError:
                     time.sleep(0.05)  # it is starting or stopping
-        raise StoreError(
-            f"Another process holds {self._folder} and does not answer. Stop it, then try again."
-        )
+        raise StoreError(f"Another process holds {self._folder} and does not answer. Stop it, then try again.")
 
     def _connect_directly(self) -> Connection:
         from hubbub.store.embedded import EmbeddedConnection

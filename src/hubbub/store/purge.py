@@ -8,7 +8,9 @@ _MONTHS_WITH_DELETED_TEXT = """
 SELECT DISTINCT _partition_id AS month FROM signal_rows
 WHERE NOT deleted AND (type, time, id) IN (SELECT type, time, id FROM signal_rows WHERE deleted)
 """
-_OLD_PARTS = "SELECT count() FROM system.parts WHERE database = currentDatabase() AND NOT active AND table = 'signal_rows'"
+_OLD_PARTS = (
+    "SELECT count() FROM system.parts WHERE database = currentDatabase() AND NOT active AND table = 'signal_rows'"
+)
 _WAIT_SECONDS = 20
 
 

@@ -23,11 +23,7 @@ def format_version() -> int:
 
 def _statements(folder: Path) -> list[str]:
     script = "\n".join(path.read_text("utf-8") for path in sorted(folder.glob("*.sql")))
-    return [
-        statement
-        for statement in re.split(r";\s*\n", re.sub(r"(?m)^\s*--.*$", "", script))
-        if statement.strip()
-    ]
+    return [statement for statement in re.split(r";\s*\n", re.sub(r"(?m)^\s*--.*$", "", script)) if statement.strip()]
 
 
 def _stored(store: "Store") -> tuple[int, str]:

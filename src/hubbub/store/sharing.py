@@ -37,9 +37,7 @@ class Host:
         self._guests: list[threading.Thread] = []
         self._address_file.unlink(missing_ok=True)
         with os.fdopen(os.open(self._address_file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-            json.dump(
-                {"port": self._listener.getsockname()[1], "key": self._key.hex(), "pid": os.getpid()}, file
-            )
+            json.dump({"port": self._listener.getsockname()[1], "key": self._key.hex(), "pid": os.getpid()}, file)
         threading.Thread(target=self._accept, daemon=True).start()
 
     def _accept(self) -> None:

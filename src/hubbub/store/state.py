@@ -38,9 +38,7 @@ class State:
     def put_many(self, kind: str, values: Mapping[str, Any]) -> None:
         """One synced write. A value of None deletes its name."""
         # A clock that was set back must not make a write lose to an older one.
-        latest = self._store.value(
-            "SELECT max(version) FROM state WHERE kind = {kind:String}", {"kind": kind}
-        )
+        latest = self._store.value("SELECT max(version) FROM state WHERE kind = {kind:String}", {"kind": kind})
         common = {"kind": kind, "version": max(time.time_ns(), latest + 1)}
         rows = [
             common | {"name": name, "value": msgspec.json.encode(value), "deleted": value is None}

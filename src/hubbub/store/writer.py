@@ -43,9 +43,7 @@ def write_signals(store: Store, signals: pa.Table, *, again: bool = False) -> tu
         if "received_at" not in rows.column_names:
             rows = _stamped(rows, received_at=now)
         followers = rows["id"].take(pc.list_parent_indices(rows["erased_with"]))
-        store.insert(
-            "erasure_links", pa.table({"id": pc.list_flatten(rows["erased_with"]), "follower": followers})
-        )
+        store.insert("erasure_links", pa.table({"id": pc.list_flatten(rows["erased_with"]), "follower": followers}))
         store.insert("signal_rows", rows.drop_columns(["old_type", "old_time"]))
         # The table's key holds the type and the time, so a row that changes either leaves a twin behind.
         moved = (pc.field("old_time") != pc.field("time")) | (pc.field("old_type") != pc.field("type"))
@@ -101,10 +99,7 @@ def _with_followers(store: Store, ids: set[str]) -> set[str]:
 
 def write_rejects(store: Store, rejects: Sequence[Reject]) -> None:
     rows = [
-        {
-            name: value.encode(errors="backslashreplace")
-            for name, value in msgspec.structs.asdict(reject).items()
-        }
+        {name: value.encode(errors="backslashreplace") for name, value in msgspec.structs.asdict(reject).items()}
         for reject in rejects
     ]
     store.insert("reject_rows", _stamped(pa.Table.from_pylist(rows), received_at=_now()))

@@ -18,8 +18,19 @@ def _columns(**widths: int) -> dict[str, slice]:
 
 # Span heads have one "outside" column, then a "begins" and a "continues" column for each type.
 MESSAGE_HEADS = _columns(sentiment=3, irony=2, complaint=2, language=len(LANGUAGES))
-WORD_HEADS = _columns(
-    entity=1 + 2 * len(ENTITY_TYPES), aspect=3, opinion=3, polarity=3, word_class=len(WORD_CLASSES)
-)
+WORD_HEADS = _columns(entity=1 + 2 * len(ENTITY_TYPES), aspect=3, opinion=3, polarity=3, word_class=len(WORD_CLASSES))
 HEADS = MESSAGE_HEADS | WORD_HEADS
 EXIT_LAYER = 4
+
+_SPELLINGS = (
+    "negative neg bad bearish negativo negativa",
+    "neutral neu none neutro neutra",
+    "positive pos good bullish positivo positiva",
+)
+
+
+def sentiment_index(label: str) -> int | None:
+    """Reads other people's spellings, such as `NEG` or `very positive`."""
+    words = set(label.lower().replace("_", " ").split())
+    found = [index for index, spellings in enumerate(_SPELLINGS) if words & set(spellings.split())]
+    return found[0] if len(found) == 1 else None

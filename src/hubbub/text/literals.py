@@ -44,9 +44,7 @@ _PATTERNS = {
     "date": rf"(?:{'|'.join(_DATES)})\b",
 }
 _LITERAL = re.compile(
-    r"(?<![\w&])(?<!\d[.,])(?:"
-    + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items())
-    + ")"
+    r"(?<![\w&])(?<!\d[.,])(?:" + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()) + ")"
 )
 LITERAL_TYPES = frozenset(_PATTERNS)
 

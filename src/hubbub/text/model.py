@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import msgspec
 import numpy as np
@@ -30,6 +30,13 @@ class Manifest(msgspec.Struct):
     full: dict[str, Calibration] = {}
     fast: dict[str, Calibration] = {}
 
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        return msgspec.json.decode((folder / "manifest.json").read_bytes(), type=cls)
+
+    def write(self, folder: Path) -> None:
+        (folder / "manifest.json").write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
+
 
 class Output(NamedTuple):
     """Each head's probabilities, in the columns of `heads`, and the mean of the encoder's states."""
@@ -37,6 +44,14 @@ class Output(NamedTuple):
     message: Floats
     words: Floats
     mean: Floats
+
+
+class Refinement(Protocol):
+    """Changes some of the model's output, as a user's own tuning or model does."""
+
+    name: str
+
+    def __call__(self, forms: list[str], output: Output) -> Output: ...
 
 
 class _Softmax:
@@ -61,12 +76,13 @@ class Model:
     def __init__(self, folder: Path = BUNDLED, *, fast: bool = False, calibrated: bool = True) -> None:
         if not (folder / "model.onnx").exists():
             raise HubbubError(f"{folder} holds no model.onnx. Check `model` under [analysis] in hubbub.toml.")
-        manifest = msgspec.json.decode((folder / "manifest.json").read_bytes(), type=Manifest)
+        manifest = Manifest.read(folder)
         calibrations = (manifest.fast if fast else manifest.full) if calibrated else {}
         self.name = manifest.name + ("-fast" if fast else "")
         self.pieces = Pieces.load(folder / "tokenizer.json")
         self._message, self._words = _Softmax(MESSAGE_HEADS, calibrations), _Softmax(WORD_HEADS, calibrations)
         self._fast = np.array(fast)
+        self._refinements: list[Refinement] = []
         self._session = _open_session(folder / "model.onnx")
         # Reposts, and posts that differ only in their links and handles, have the same ids.
         self._run = lru_cache(maxsize=4096)(self._run_uncached)
@@ -74,7 +90,14 @@ class Model:
     def read(self, forms: list[str]) -> Output:
         """Reads as many of the words as fit in one pass: `words` has a row for each of them."""
         ids, firsts = self.pieces.encode(forms)
-        return self._run(tuple(ids), tuple(firsts))
+        output = self._run(tuple(ids), tuple(firsts))
+        for refinement in self._refinements:
+            output = refinement(forms[: len(firsts)], output)
+        return output
+
+    def refine(self, refinement: Refinement) -> None:
+        self._refinements.append(refinement)
+        self.name += f"+{refinement.name}"
 
     def _run_uncached(self, ids: tuple[int, ...], firsts: tuple[int, ...]) -> Output:
         message, words, mean = self._session.run(None, {"ids": np.array([ids]), "fast": self._fast})

@@ -77,9 +77,7 @@ class Reading:
 
 def message_probabilities(readings: list[Reading]) -> dict[str, list[float]]:
     """A mean by length, so that a score does not grow with the text. A title counts three times."""
-    passages = [
-        (passage, 3 if reading.is_title else 1) for reading in readings for passage in reading.passages
-    ]
+    passages = [(passage, 3 if reading.is_title else 1) for reading in readings for passage in reading.passages]
     if len(passages) == 1:
         mean = passages[0][0].message.tolist()
     else:

@@ -29,11 +29,7 @@ def split_sentences(text: str, words: list[Span]) -> list[Sentence]:
         if gap_start == gap_end or (text[gap_start - 1].isalnum() and text[gap_start:gap_end] == " "):
             continue
         breaks = text.count("\n", gap_start, gap_end)
-        if (
-            breaks > 1
-            or (breaks and _line_ends_early(text, gap_start))
-            or _follows_a_stop(text, words, index)
-        ):
+        if breaks > 1 or (breaks and _line_ends_early(text, gap_start)) or _follows_a_stop(text, words, index):
             sentences.append(Sentence(first, index, paragraph))
             first = index
             paragraph += breaks > 1

@@ -67,9 +67,7 @@ class WorkspaceBase:
     def analysis_settings(self, fast: bool | None) -> Settings:
         if fast is None:
             return self.settings
-        return self.settings.model_copy(
-            update={"analysis": self.settings.analysis.model_copy(update={"fast": fast})}
-        )
+        return self.settings.model_copy(update={"analysis": self.settings.analysis.model_copy(update={"fast": fast})})
 
     def loader(self, *, fast: bool | None = None) -> "Loader":
         from hubbub.pipeline.analysing import Setup

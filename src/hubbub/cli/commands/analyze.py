@@ -17,9 +17,7 @@ def analyze(
     texts: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]...")] = None,
     lines: Annotated[
         typer.FileBinaryRead | None,
-        typer.Option(
-            "--input", metavar="FILE", help="JSON Lines with a `text` key, or - for standard input."
-        ),
+        typer.Option("--input", metavar="FILE", help="JSON Lines with a `text` key, or - for standard input."),
     ] = None,
     fast: FastOption = None,
     form: Annotated[str, typer.Option("--format", "-f", hidden=True)] = "jsonl",
