@@ -34,7 +34,7 @@ def parse_times(values: pa.Array, zone: str = "UTC", date_order: DateOrder | Non
 
 
 def date_order_evidence(values: pa.Array) -> dict[str, str]:
-    """One value that proves `dmy`, one that proves `mdy` and one that could be `either`, where there is one."""
+    """A value that proves `dmy`, one that proves `mdy` and one that could be `either`, if any."""
     parts = pc.extract_regex(values, NUMERIC_DATE)
     if parts.null_count == len(parts):
         return {}

@@ -2,6 +2,7 @@
 
 from hubbub.sources.tables.delimited import looks_like_table
 from hubbub.sources.tables.names import field_name
-from hubbub.sources.tables.reading import read_objects, read_rows, read_table
+from hubbub.sources.tables.reading import read_objects, read_table
+from hubbub.sources.tables.rows import read_rows
 
 __all__ = ["field_name", "looks_like_table", "read_objects", "read_rows", "read_table"]

@@ -30,8 +30,9 @@ class Batch:
     rejects: list[Reject] = field(default_factory=list)
     # Whether the format rules out a point between thousands, as JSON does.
     point_is_decimal: bool = True
-    # For rows that are already stored.
-    ids: pa.Array | None = None
+    # Columns of the signals that are settled already, such as the ids of rows that are mapped again.
+    given: dict[str, pa.Array] = field(default_factory=dict)
+    kept_tags: dict[str, pa.Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.raw)

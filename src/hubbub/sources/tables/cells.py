@@ -34,9 +34,7 @@ class Cells:
         """In one spelling, whichever program wrote them."""
         values = self.values
         if self.kind == "time":
-            written = pc.replace_substring_regex(
-                self.times.cast(pa.timestamp("us")).cast(pa.string()), r"\.0+$", ""
-            )
+            written = pc.replace_substring_regex(self.times.cast(pa.timestamp("us")).cast(pa.string()), r"\.0+$", "")
             zoned = pc.match_substring_regex(values, ZONED)
             days = pc.replace_substring(written, " 00:00:00", "")
             return pc.coalesce(pc.if_else(zoned, pc.binary_join_element_wise(written, "Z", ""), days), values)
@@ -52,16 +50,16 @@ class Cells:
         if self.kind == "number":
             return hash_numbers(self.numbers) + hash_strings(self.unread)
         if self.kind == "time":
-            return hash_numbers(self.times) + hash_strings(
-                pc.if_else(self.times.is_null(), self.values, None)
-            )
+            return hash_numbers(self.times) + hash_strings(pc.if_else(self.times.is_null(), self.values, None))
         return hash_strings(self.strings)
 
 
-def read_time(parts: list[str], batch: Batch, layout: Layout, zone: str) -> pa.Array:
+def read_time(parts: list[str], batch: Batch, cells: dict[str, Cells], layout: Layout, zone: str) -> pa.Array:
     """From one column, a date and a time of day, or a year, a month and a day."""
-    if not parts or parts[0] not in batch.columns:
+    if not parts or parts[0] not in cells:
         return pa.nulls(len(batch), TIME)
+    if len(parts) == 1 and zone == "UTC":
+        return cells[parts[0]].times
     values, *others = (batch.columns[name] for name in parts if name in batch.columns)
     if len(others) == 1:
         # A spreadsheet gives a date its midnight.

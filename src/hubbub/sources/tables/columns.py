@@ -29,9 +29,7 @@ def sample_of(values: pa.Array) -> list[str]:
     present = values.drop_null()
     if len(present) > SAMPLE_VALUES:
         # Evenly spaced rows could fall in step with a pattern in the file.
-        present = present.take(
-            np.sort(np.random.default_rng(0).choice(len(present), SAMPLE_VALUES, replace=False))
-        )
+        present = present.take(np.sort(np.random.default_rng(0).choice(len(present), SAMPLE_VALUES, replace=False)))
     sample: list[str] = present.to_pylist()
     return sample
 

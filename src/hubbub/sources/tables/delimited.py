@@ -112,12 +112,8 @@ def looks_like_table(sample: bytes, name: str) -> bool:
     if any(len(heading.split()) > 5 or heading.endswith(".") for heading in headings):
         return sum(map(is_known, headings)) > 1
     has_values = any(all(map(is_value, column)) for column in zip(*regular[:10], strict=True))
-    is_tight = (
-        not any(cell.startswith(" ") for cell in headings) and ", " not in lines[rows[start - 1].number]
-    )
-    return (
-        any(map(is_known, headings)) or (has_values and len(regular) > 1) or (is_tight and len(regular) > 2)
-    )
+    is_tight = not any(cell.startswith(" ") for cell in headings) and ", " not in lines[rows[start - 1].number]
+    return any(map(is_known, headings)) or (has_values and len(regular) > 1) or (is_tight and len(regular) > 2)
 
 
 def _blocks(text: Text, separator: str, headings: list[str]) -> Iterator[pa.Table]:
@@ -212,7 +208,5 @@ def _loosely_quoted(number: int, line: str, separator: str, width: int) -> Row:
         cells = [cell.strip() for cell in literal]
         return Row(number, [cell[1:-1] if cell[:1] == cell[-1:] == '"' else cell for cell in cells], "", line)
     # Quotes inside a quoted cell that were not doubled.
-    cell = (
-        rf'\s*"(.*?)"\s*(?:{re.escape(separator)}|$)|([^{re.escape(separator)}]*)(?:{re.escape(separator)}|$)'
-    )
+    cell = rf'\s*"(.*?)"\s*(?:{re.escape(separator)}|$)|([^{re.escape(separator)}]*)(?:{re.escape(separator)}|$)'
     return Row(number, [quoted or bare for quoted, bare in re.findall(cell, line)], "", line)

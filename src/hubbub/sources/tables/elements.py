@@ -50,9 +50,7 @@ def _has_role(key: str) -> bool:
 
 
 def _is_named_field(element: Any) -> bool:
-    return (
-        _local(element.tag).lower() in NAMED_FIELDS and element.get("name") is not None and not len(element)
-    )
+    return _local(element.tag).lower() in NAMED_FIELDS and element.get("name") is not None and not len(element)
 
 
 def _ended(stream: BinaryIO, name: str) -> Iterator[tuple[Path, Any]]:
@@ -69,9 +67,7 @@ def _ended(stream: BinaryIO, name: str) -> Iterator[tuple[Path, Any]]:
                 yield tuple(path), element
                 path.pop()
     except etree.XMLSyntaxError as error:
-        raise InputError(
-            f"{name} is not well-formed XML: {error.msg}. Correct it or export it again."
-        ) from None
+        raise InputError(f"{name} is not well-formed XML: {error.msg}. Correct it or export it again.") from None
 
 
 def xml_document(stream: BinaryIO, name: str) -> Positioned:
@@ -92,9 +88,7 @@ def xml_objects(stream: BinaryIO, name: str) -> Iterator[Positioned]:
     counts = Counter(path for path, _ in sample)
     record = _record_path(sample, counts)
     for path, element in chain(sample, elements):
-        if path == record or (
-            path[:-1] == record[:-1] and counts[path] != 1 and (len(element) or element.keys())
-        ):
+        if path == record or (path[:-1] == record[:-1] and counts[path] != 1 and (len(element) or element.keys())):
             value = element_value(element)
             if value or len(path) > 1:
                 yield (

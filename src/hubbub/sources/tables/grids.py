@@ -30,7 +30,7 @@ HEAD_ROWS = 100
 FOOTER_ROWS = 12
 YEAR = re.compile(r"(?:19|20)\d\d")
 UNIT = re.compile(
-    r"(?i)\(.*\)|\[.*\]|[%$€£°]\w?|[kcm]?[gmls]|[a-z]+/[a-z]+|usd|eur|gbp|utc|units?|[ymdhs:/ -]{5,}"
+    r"(?i)\(.*\)|\[.*\]|-|[%$€£°]\w?|[kcm]?[gmls]|[a-z]+/[a-z]+|usd|eur|gbp|utc|pcs|units?|[ymdhs:/ -]{5,}"
 )
 TOTAL = re.compile(
     r"(?i)(?:grand |sub-?)?(?:total[se]?|totais|sum|suma|summe|gesamt|average|mean)(?: general| geral| rows)?"
@@ -38,8 +38,8 @@ TOTAL = re.compile(
 )
 NOTE = re.compile(
     r"(?i)[#*©]|(?:sources?|notes?|file creation time|generated|exported|printed|fuente|fonte)\b[^.!?]{0,12}:"
-    r"|(?:report )?(?:generated|exported|downloaded|printed) (?:on|at|by|from)\b|copyright\b|end of (?:report|file)"
-    r"|\(?\d+ (?:rows?|records?)\b|total\b[\w ]{0,12}: ?\d|```"
+    r"|(?:report )?(?:generated|exported|downloaded|printed) (?:on|at|by|from)\b|copyright\b"
+    r"|end of (?:report|file)|\(?\d+ (?:rows?|records?)\b|total\b[\w ]{0,12}: ?\d|```"
 )
 JSON_ESCAPED = b'"\\' + bytes(range(32))
 
@@ -95,11 +95,7 @@ def find_header(rows: Sequence[Row]) -> tuple[list[str], int]:
         return not is_caption, fullness, known if data is not None else known > 0, leads_data, -index
 
     header = max(candidates[:30], key=likelihood, default=None)
-    if (
-        data is not None
-        and _names_columns(filled[data])
-        and (header is None or not is_known(filled[header][0]))
-    ):
+    if data is not None and _names_columns(filled[data]) and (header is None or not is_known(filled[header][0])):
         header = data
     if header is None or (usual > 1 and len(filled[header]) == 1 and rows[header].cells[0].strip()):
         start = data or 0
@@ -140,9 +136,7 @@ def block_of(rows: Sequence[Row], headings: Sequence[str]) -> pa.Table:
         if found == width:
             continue
         if not row.fault and any(cell.strip() for cell in row.cells[width if found >= needed else 0 :]):
-            row.fault = (
-                f"The row has {found} {'cell' if found == 1 else 'cells'}, and the header has {needed}."
-            )
+            row.fault = f"The row has {found} {'cell' if found == 1 else 'cells'}, and the header has {needed}."
             row.text = row.text or ",".join(row.cells)
         row.cells = [*row.cells[:width], *[""] * (width - found)]
     cells = list(zip(*(row.cells for row in rows), strict=True)) or [()] * width
@@ -194,8 +188,7 @@ def _footer_length(block: pa.Table, width: int, labels: list[str]) -> int:
         is_apart = index > 0 and rows[index]["number"] > rows[index - 1]["number"] + 1
         is_short = rows[index]["fault"] is not None
         is_total = TOTAL.fullmatch(label) and all(
-            MISSING.fullmatch(cell) or (is_value(cell) and not re.search(r"\d[-/:]\d", cell))
-            for cell in others
+            MISSING.fullmatch(cell) or (is_value(cell) and not re.search(r"\d[-/:]\d", cell)) for cell in others
         )
         is_note = (
             NOTE.match(label) is not None

@@ -112,9 +112,7 @@ class Occurrences:
 
     def _keep(self, ordered: Hashes, earliest: int, latest: int, merges: bool) -> None:
         self.file = self.file or tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115
-        while (
-            merges and self.runs and self.runs[-1].length <= min(2 * len(ordered), LONGEST_RUN - len(ordered))
-        ):
+        while merges and self.runs and self.runs[-1].length <= min(2 * len(ordered), LONGEST_RUN - len(ordered)):
             run = self.runs.pop()
             ordered = np.sort(np.concatenate((self._read(run), ordered)), kind="stable")
             earliest, latest = min(earliest, run.earliest), max(latest, run.latest)

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from functools import lru_cache
 
 # Best first. Names are compared without accents and underscores.
 ROLE_NAMES = {
@@ -30,12 +31,11 @@ WEAK_TIME_NAMES = set("data when t dt day dia period month created published pos
 CLOCK_NAMES = {"time", "hora", "hour", "heure", "zeit", "uhrzeit"}
 
 TIME_WORDS = re.compile(r"time|date|fecha|datum|zeit|epoch|(?:^|[._])(?:at|on|ts|dt|utc|data|day)$")
-BEGINNING_WORDS = re.compile(
-    r"creat|publish|post|start|begin|open|sent|submit|receiv|order|pickup|event|trade"
-)
+BEGINNING_WORDS = re.compile(r"creat|publish|post|start|begin|open|sent|submit|receiv|order|pickup|event|trade")
 ENDING_WORDS = re.compile(r"updat|modif|edit|clos|resol|ship|deliver|finish|drop|(?:^|[._])(?:end|last)")
 # Times that belong to something other than the row.
 FOREIGN_TIME_WORDS = re.compile(r"birth|dob|born|expir|due|joined|since|founded|^(?:user|author|account)[._]")
+FOREIGN_TIME = 500
 CODE_WORDS = re.compile(
     r"(?:^|[._])(?:id|ids|id_str|uuid|guid|code|codigo|zip|zipcode|postcode|postalcode|cep|plz|phone|telephone"
     r"|tel|fax|sku|isbn|ean|upc|cik|cusip|fips|iban|ref|symbol|ticker|version"
@@ -56,6 +56,7 @@ KNOWN_NAMES = {name for ranks in RANKS.values() for name in ranks} | set(
 )
 
 
+@lru_cache(maxsize=4096)
 def field_name(heading: str) -> str:
     """`Adj Close` is `adj_close`."""
     words = unicodedata.normalize("NFKC", heading).lower().replace("%", " pct ")
@@ -78,6 +79,12 @@ def field_names(headings: Iterable[str]) -> list[str]:
     return names
 
 
+def find_column(heading: str, names: Container[str]) -> str | None:
+    """Takes a heading as written or as stored. Its dots may be those of a nested name."""
+    spellings = (".".join(map(field_name, heading.split("."))), field_name(heading))
+    return next((name for name in spellings if name in names), None)
+
+
 def squeezed(name: str) -> str:
     letters = unicodedata.normalize("NFKD", name.replace("_", ""))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
@@ -95,12 +102,16 @@ def names_a_time(name: str) -> bool:
     return rank("time", name) is not None or TIME_WORDS.search(name) is not None
 
 
+def always_names_a_time(name: str) -> bool:
+    return rank("time", name) is not None and squeezed(name) not in WEAK_TIME_NAMES
+
+
 def time_rank(name: str) -> int:
     """Lower is likelier to be when the row happened."""
     known = rank("time", name)
     if known is not None:
         return known
-    for words, place in ((FOREIGN_TIME_WORDS, 500), (ENDING_WORDS, 400), (BEGINNING_WORDS, 100)):
+    for words, place in ((FOREIGN_TIME_WORDS, FOREIGN_TIME), (ENDING_WORDS, 400), (BEGINNING_WORDS, 100)):
         if words.search(name):
             return place + name.count(".")
     return (200 if names_a_time(name) else 300) + name.count(".")

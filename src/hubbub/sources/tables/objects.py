@@ -16,14 +16,12 @@ from hubbub.sources.tables.batches import (
     Batch,
     cleaned,
 )
-from hubbub.sources.tables.grids import Row, find_header
-from hubbub.sources.tables.names import field_name, rank, unique_name
+from hubbub.sources.tables.names import field_name, unique_name
 
 BATCH_ROWS = 20_000
 BATCH_BYTES = 4 * 2**20
-WRAPPERS = set("data items results records rows entries hits value features docs list posts".split())
-# A wrapper's own fields that say what its records are about.
-INHERITED = ("symbol", "ticker")
+# Keys that hubbub adds to `raw`, so that a record can be mapped again without its reply or its command.
+JOINED, ADDED_TAGS = "_joined", "_tags"
 ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 Positioned = tuple[str, Any]
@@ -70,13 +68,15 @@ class Flattener:
     ) -> None:
         kinds = set(map(type, values))
         objects: list[dict[str, Any]] = []
-        if kinds == {dict}:
-            objects = list(map(_with_point, values)) if path else values
+        if not path:
+            objects = values
         elif dict in kinds or list in kinds:
             objects, values = map(list, zip(*map(_split, values), strict=True))
-        if kinds != {dict}:
-            columns[self.names[path] or "value"] = cells(values)
+        if path and kinds != {dict}:
+            columns[self.names[path]] = cells(values)
         keys = dict.fromkeys(chain.from_iterable(objects))
+        for key in () if path else (JOINED, ADDED_TAGS):
+            keys.pop(key, None)
         # A key that is already in the stored form keeps its name, whatever the order of the keys.
         for key in sorted((key for key in keys if (*path, key) not in self.names), key=_precedence):
             if len(self.names) <= MAX_COLUMNS:
@@ -102,8 +102,17 @@ def _with_point(fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
+def without_numbered_level(value: Any) -> Any:
+    """`{"12": [...], "40": [...]}` is a list in all but name."""
+    is_numbered = isinstance(value, dict) and value and all(str(key).isdigit() for key in value)
+    if is_numbered and all(isinstance(item, dict | list) for item in value.values()):
+        return list(value.values())
+    return value
+
+
 def _split(value: Any) -> tuple[dict[str, Any], Any]:
     """What a value holds under further names, and what it holds under its own."""
+    value = without_numbered_level(value)
     if isinstance(value, dict):
         return _with_point(value), None
     if not isinstance(value, list):
@@ -121,9 +130,7 @@ def is_too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(MAX_NESTING + 1):
         containers = (
-            item.values() if isinstance(item, dict) else item
-            for item in level
-            if isinstance(item, dict | list)
+            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
         )
         if not (level := list(chain.from_iterable(containers))):
             return False
@@ -168,86 +175,3 @@ def _encoded(item: Positioned, source: str) -> bytes | Reject:
     if not isinstance(value, dict) or not value:
         return Reject(source, position, "The record has no named fields.", raw.decode())
     return raw
-
-
-def unwrapped(objects: Iterable[Positioned]) -> Iterator[Positioned]:
-    """The records inside replies such as `{"data": [...]}`, and other values as they are."""
-    remaining = iter(objects)
-    head = list(islice(remaining, 20))
-    if head and all(isinstance(value, list) and not _is_records(value) for _, value in head):
-        yield from _named(chain(head, remaining), head)
-        return
-    is_alone = len(head) == 1
-    for position, value in chain(head, remaining):
-        if isinstance(value, str):
-            yield position, {"text": value}
-        elif (isinstance(value, dict) and not is_alone and WRAPPERS.isdisjoint(value)) or (found := find_records(value, is_alone)) is None:
-            yield position, value
-        else:
-            shared = {key: value[key] for key in INHERITED if isinstance(value, dict) and key in value}
-            for number, record in enumerate(found[1], 1):
-                yield (
-                    f"{position} item {number}",
-                    shared | record if shared and isinstance(record, dict) else record,
-                )
-
-
-def _named(rows: Iterable[Positioned], head: list[Positioned]) -> Iterator[Positioned]:
-    """Arrays as rows, under a header row if they have one."""
-    headings, start = find_header([Row(0, [cell(item) or "" for item in row]) for _, row in head])
-    for position, row in islice(rows, start, None):
-        if isinstance(row, list):
-            names = chain(headings, [""] * len(row))
-            row = {
-                name or f"column_{n}": item for n, (name, item) in enumerate(zip(names, row, strict=False), 1)
-            }
-        yield position, row
-
-
-def _is_records(value: Any) -> bool:
-    return isinstance(value, list) and any(isinstance(item, dict) for item in value[:10])
-
-
-def _is_record(fields: dict[str, Any]) -> bool:
-    names = [field_name(str(key)) for key, value in fields.items() if isinstance(value, str | int | float)]
-    has = {role: any(rank(role, name) is not None for name in names) for role in ("id", "time")}
-    return not {"text", "full_text", "body", "content", "comment", "review"}.isdisjoint(names) or all(
-        has.values()
-    )
-
-
-def find_records(value: Any, is_alone: bool = True, depth: int = 0) -> tuple[list[str], list[Any]] | None:
-    """The keys that lead to the records that a value wraps, and those records."""
-    if _is_records(value):
-        return [], value
-    if not isinstance(value, dict) or depth > 3 or _is_record(value):
-        return None
-    if is_alone and (records := _keyed_records(value)):
-        return [], records
-    choices = []
-    for key, inner in value.items():
-        is_wrapper = str(key).lower() in WRAPPERS
-        if is_wrapper and inner == []:
-            choices.append((True, 0, [key], inner))
-        elif (is_alone or is_wrapper) and (found := find_records(inner, is_alone, depth + 1)):
-            choices.append((is_wrapper, len(found[1]), [key, *found[0]], found[1]))
-    return max(choices, key=lambda choice: choice[:2])[2:] if choices else None
-
-
-def _keyed_records(fields: dict[str, Any]) -> list[Any] | None:
-    """Tables laid out as `{"columns": [], "data": [[]]}`, by column, or under keys such as dates."""
-    names, rows = fields.get("columns"), fields.get("data") or fields.get("rows")
-    if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
-        return [dict(zip(map(str, names), row, strict=False)) for row in rows]
-    inner = list(fields.values())
-    if len(inner) < 2 or not all(isinstance(item, dict | list) and item for item in inner):
-        return None
-    if all(isinstance(item, list) and len(item) == len(inner[0]) and not _is_records(item) for item in inner):
-        return [dict(zip(fields, row, strict=True)) for row in zip(*inner, strict=True)]
-    if not all(isinstance(item, dict) for item in inner):
-        return None
-    if all(item.keys() == inner[0].keys() for item in inner) and all(str(key).isdigit() for key in inner[0]):
-        return [{name: column[row] for name, column in fields.items()} for row in inner[0]]
-    if all(any(letter.isdigit() for letter in str(key)) for key in fields):
-        return [{"key": key, **item} for key, item in fields.items()]
-    return None

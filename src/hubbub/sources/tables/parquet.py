@@ -36,9 +36,7 @@ def parquet_batches(stream: BinaryIO, name: str, source: str) -> Iterator[Batch]
             for field in schema
         ):
             records = (record for part in parts for record in part.to_pylist(maps_as_pydicts="lossy"))
-            yield from object_batches(
-                zip((f"{name} row {n}" for n in count(1)), records, strict=False), source
-            )
+            yield from object_batches(zip((f"{name} row {n}" for n in count(1)), records, strict=False), source)
         else:
             grid = Grid(schema.names, _blocks(parts), f"{name} row ")
             yield from block_batches(grid, grid.blocks, source)

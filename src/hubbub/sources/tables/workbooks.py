@@ -22,18 +22,14 @@ def workbook_grids(stream: BinaryIO, name: str) -> Iterator[Grid]:
             sheet = workbook.get_sheet_by_name(title)
             if sheet.start is None:
                 continue
-            rows = (
-                Row(number, list(map(_cell_text, row))) for number, row in enumerate(sheet.iter_rows(), 1)
-            )
+            rows = (Row(number, list(map(_cell_text, row))) for number, row in enumerate(sheet.iter_rows(), 1))
             head = list(islice(rows, HEAD_ROWS))
             headings, start = find_header(head)
             if headings:
                 blocks = _blocks(chain(head[start:], rows), headings)
                 yield Grid(headings, blocks, f"{name} sheet {title} row ", sheet=title)
     except CalamineError as error:
-        raise InputError(
-            f"{name} cannot be read as a workbook ({error}). Save it again, without a password."
-        ) from None
+        raise InputError(f"{name} cannot be read as a workbook ({error}). Save it again, without a password.") from None
 
 
 def _blocks(rows: Iterator[Row], headings: list[str]) -> Iterator[pa.Table]:
