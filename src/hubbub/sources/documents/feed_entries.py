@@ -72,9 +72,7 @@ def json_channel(feed: dict[str, Any]) -> Channel:
                 guid=field(item, "id"),
                 link=field(item, "url") or field(item, "external_url"),
                 title=plain_text(field(item, "title")),
-                text=plain_text(field(item, "content_html"))
-                or field(item, "content_text")
-                or field(item, "summary"),
+                text=plain_text(field(item, "content_html")) or field(item, "content_text") or field(item, "summary"),
                 author=authors(item) or authors(feed),
                 published=field(item, "date_published"),
                 updated=field(item, "date_modified"),
@@ -85,9 +83,7 @@ def json_channel(feed: dict[str, Any]) -> Channel:
         ]
     except (TypeError, AttributeError):
         raise InputError("This JSON Feed is malformed: `items` must be a list of objects.") from None
-    return Channel(
-        title=field(feed, "title"), home=field(feed, "home_page_url"), entries=entries, strict_ids=True
-    )
+    return Channel(title=field(feed, "title"), home=field(feed, "home_page_url"), entries=entries, strict_ids=True)
 
 
 def xml_channel(text: str) -> Channel:
@@ -98,9 +94,7 @@ def xml_channel(text: str) -> Channel:
     channel = next(root.iter("{*}channel"), None)
     about = _fields(root if channel is None else channel)
     entries = [_entry(item, about) for item in root.iter("{*}item", "{*}entry") if _name(item)]
-    return Channel(
-        title=_text(about, "title"), home=_link(about), entries=entries, strict_ids=channel is None
-    )
+    return Channel(title=_text(about, "title"), home=_link(about), entries=entries, strict_ids=channel is None)
 
 
 def _parse(text: str) -> etree._Element:
@@ -192,9 +186,7 @@ def absolute(base: str, link: str) -> str:
 def _entry(item: etree._Element, about: Fields) -> Entry:
     fields = _fields(item)
     guid = _first(fields, "guid", "id") or item.get(_ABOUT, "")
-    permalink = guid.startswith("http") and any(
-        tag.get("isPermaLink") != "false" for tag in fields.get("guid", ())
-    )
+    permalink = guid.startswith("http") and any(tag.get("isPermaLink") != "false" for tag in fields.get("guid", ()))
     author = _first(fields, "dc:creator", "author", "itunes:author") or _first(about, "author")
     # RSS writes an author as `address (Name)`.
     named = re.fullmatch(r"\S+@\S+ \((.+)\)", author)

@@ -29,9 +29,7 @@ class Feed(NamedTuple):
     signals: list[Signal]
 
 
-def parse_feed(
-    data: bytes, source: str, url: str = "", zone: str = "UTC", charset: str | None = None
-) -> Feed:
+def parse_feed(data: bytes, source: str, url: str = "", zone: str = "UTC", charset: str | None = None) -> Feed:
     """`url` is where the feed came from, and `charset` what its server or its user says it is written in."""
     from feedparser.encodings import convert_to_utf8
 
@@ -68,9 +66,7 @@ def channel_feed(channel: Channel, source: str, url: str = "", zone: str = "UTC"
         return content_id("article", scope, entry.link, entry.title or entry.text, entry.published)
 
     # Feeds list the newest first, and of two undated versions the later one to arrive wins.
-    signals = [
-        _signal(identity(entry), entry, channel.title, source, zone) for entry in reversed(channel.entries)
-    ]
+    signals = [_signal(identity(entry), entry, channel.title, source, zone) for entry in reversed(channel.entries)]
     return Feed(channel.title, signals)
 
 

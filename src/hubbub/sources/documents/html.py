@@ -66,9 +66,7 @@ def load_page(data: bytes | str) -> HtmlElement:
 
 
 def _article_text(tree: HtmlElement) -> str:
-    link_texts = {
-        " ".join(anchor.text_content().split()) for anchor in tree.iter("a") if "/" in anchor.get("href", "")
-    }
+    link_texts = {" ".join(anchor.text_content().split()) for anchor in tree.iter("a") if "/" in anchor.get("href", "")}
     lines = (trafilatura.extract(tree, include_comments=False, fast=True) or "").split("\n")
     kept = [line for line in lines if not _is_teaser(" ".join(line.split()), link_texts)]
     # On a page that is mostly links, they are the content.

@@ -23,9 +23,7 @@ _QUOTED = re.compile(r"(?:^.{0,200}:[ \t]*\n\s?)?(?:^>.*\n?)+", re.MULTILINE)
 def mail_signal(data: bytes, source: str, zone: str, read_attachment: AttachmentReader) -> Signal:
     try:
         message = message_from_bytes(data, policy=policy.default)
-        subject, date, message_id = (
-            _valid(message.get(name, "")) for name in ("Subject", "Date", "Message-ID")
-        )
+        subject, date, message_id = (_valid(message.get(name, "")) for name in ("Subject", "Date", "Message-ID"))
         senders, recipients = _addresses(message, "From"), _addresses(message, "To", "Cc")
         text = join_paragraphs(list(_blocks(message, read_attachment)))
         attachments = [_valid(name) for part in message.walk() if (name := part.get_filename())]
@@ -53,11 +51,7 @@ def mail_signal(data: bytes, source: str, zone: str, read_attachment: Attachment
 
 def _blocks(message: MIMEPart, read_attachment: AttachmentReader) -> Iterator[str]:
     kind = message.get_content_type()
-    if (
-        kind == "multipart/alternative"
-        and (body := message.get_body(("plain", "html")))
-        and body is not message
-    ):
+    if kind == "multipart/alternative" and (body := message.get_body(("plain", "html"))) and body is not message:
         yield from _blocks(body, read_attachment)
     elif message.is_multipart():
         for part in message.get_payload():

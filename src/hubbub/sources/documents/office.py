@@ -39,8 +39,7 @@ def office_signal(kind: str, file: IO[bytes], source: str, zone: str = "UTC") ->
         raise InputError(f"This {kind} file has no text. If it is a scan, run it through OCR first.")
     title, text = split_title(blocks)
     stated_title, author = (
-        "" if _PLACEHOLDER.fullmatch(value.strip()) else value.strip()
-        for value in (contents.title, contents.author)
+        "" if _PLACEHOLDER.fullmatch(value.strip()) else value.strip() for value in (contents.title, contents.author)
     )
     if stated_title and stated_title != title:
         title, text = stated_title, join_paragraphs(blocks)

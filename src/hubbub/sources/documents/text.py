@@ -47,9 +47,7 @@ def text_signal(text: str, source: str, options: ReadOptions) -> Signal:
             version=LATEST,
         )
     title, body = split_title(paragraphs(text))
-    return Signal(
-        id=content_id("document", title, body), source=source, type="document", title=title, text=body
-    )
+    return Signal(id=content_id("document", title, body), source=source, type="document", title=title, text=body)
 
 
 def split_title(blocks: list[str]) -> tuple[str, str]:
@@ -60,9 +58,7 @@ def split_title(blocks: list[str]) -> tuple[str, str]:
 
 
 def join_paragraphs(blocks: list[str]) -> str:
-    return "\n\n".join(
-        filter(None, (" ".join(CONTROL_CHARACTERS.sub(" ", block).split()) for block in blocks))
-    )
+    return "\n\n".join(filter(None, (" ".join(CONTROL_CHARACTERS.sub(" ", block).split()) for block in blocks)))
 
 
 def paragraphs(text: str) -> list[str]:
@@ -75,9 +71,7 @@ def paragraphs(text: str) -> list[str]:
     width = lengths[len(lengths) * 9 // 10]
     # Where nearly every line ends a sentence, as in a list of remarks, nothing was wrapped.
     followed = [line for line, following in pairwise(lines) if line and following]
-    wrapped = width in _WRAP_WIDTHS and 2 * sum(bool(_SENTENCE_END.search(line)) for line in followed) <= len(
-        followed
-    )
+    wrapped = width in _WRAP_WIDTHS and 2 * sum(bool(_SENTENCE_END.search(line)) for line in followed) <= len(followed)
     blocks: list[list[str]] = []
     for before, line in pairwise(["", *lines]):
         if line and before and _continues(before, line, width if wrapped else None):

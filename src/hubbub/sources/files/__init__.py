@@ -10,7 +10,7 @@ from hubbub.errors import UsageError
 from hubbub.signal import Record, Reject
 from hubbub.sources.files.containers import folder_files
 from hubbub.sources.files.labels import fixed_tags, labelled
-from hubbub.sources.files.reader import FileReader, source_name
+from hubbub.sources.files.reader import FileReader
 from hubbub.sources.options import ReadOptions
 from hubbub.sources.times import find_zone
 
@@ -51,9 +51,7 @@ def _check(options: ReadOptions) -> None:
         raise UsageError(f"Unknown encoding {options.encoding!r}. Use a name such as cp1252.") from None
 
 
-def _read_files(
-    files: list[tuple[Path | None, bool]], options: ReadOptions, on_progress: Progress
-) -> Iterator[Record]:
+def _read_files(files: list[tuple[Path | None, bool]], options: ReadOptions, on_progress: Progress) -> Iterator[Record]:
     sizes = [path.stat().st_size if path and path.is_file() else None for path, _ in files]
     piped = any(size is None and not listed for size, (_, listed) in zip(sizes, files, strict=True))
     total = 0 if piped else sum(size or 0 for size in sizes)
@@ -76,6 +74,6 @@ def _read_files(
         except OSError as error:
             name = str(path).encode(errors="replace").decode()
             cause = f"It cannot be opened ({error.strerror}). Check that it exists and that you may read it."
-            yield Reject(source_name(Path(name).name), name, cause)
+            yield Reject(Path(name).name, name, cause)
         advance(max(file_end - done, 0))
     reader.report_skipped()

@@ -63,9 +63,7 @@ def folder_files(folder: Path) -> Iterator[Path]:
         folders[:] = [name for name in folders if not is_clutter(name) and name not in own_data]
         paths = (Path(parent, name) for name in files)
         # Pipes and devices would block. A broken link is kept, to be reported.
-        names += (
-            path.relative_to(folder).as_posix() for path in paths if path.is_file() or not path.exists()
-        )
+        names += (path.relative_to(folder).as_posix() for path in paths if path.is_file() or not path.exists())
     yield from (folder / name for name in worth_reading(names))
     yield from (Path(error.filename) for error in closed)
 
@@ -91,6 +89,4 @@ def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
     try:
         return archive.open(member)
     except RuntimeError:
-        raise InputError(
-            "It needs a password, or is packed in an unusual way. Unpack the archive first."
-        ) from None
+        raise InputError("It needs a password, or is packed in an unusual way. Unpack the archive first.") from None

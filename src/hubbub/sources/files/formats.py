@@ -27,14 +27,10 @@ _SIGNED = [(kind, re.compile(pattern, re.DOTALL)) for kind, pattern in _SIGNATUR
 ARCHIVE_ASSIGNMENT = re.compile(r"window\.YTD\.(\w+)\.part\d+\s*=\s*")
 _JSON_START = re.compile(r"\{\s*[\"}]|\[\s*(\{\s*[\"}]|\[\s*[\[{\"\d-]|\]\s*$|\"[^\"\n]*\"\s*[,\]])")
 _JSON_LINE = re.compile(r"\{\s*\".*\}\s*$")
-_PROLOGUE = re.compile(
-    r"(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*+>)*+", re.DOTALL | re.IGNORECASE
-)
+_PROLOGUE = re.compile(r"(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*+>)*+", re.DOTALL | re.IGNORECASE)
 _FIRST_TAG = re.compile(r"<(?:[\w.-]+:)?([^\W\d][\w.-]*)(?:\s[^<>]*)?/?>")
-_FEED_AFTER_JUNK = re.compile(r"<\?xml[^>]*>\s*(<\?[^>]*>\s*)*<(rss|feed|rdf:RDF)\s")
-_HTML_TAGS = frozenset(
-    "html head body meta link script style title div p h1 h2 article section main br".split()
-)
+_FEED_AFTER_JUNK = re.compile(r"<\?xml[^>]*>\s*(<\?[^>]*>\s*)*<(rss|feed|rdf:RDF)[\s>]")
+_HTML_TAGS = frozenset("html head body meta link script style title div p h1 h2 article section main br".split())
 _MAIL_HEADERS = re.compile(r"(From .*\n)?((?:[A-Za-z][\w.-]*:.*\n(?:[ \t]+\S.*\n)*)+)(?:\n|.*\Z)")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")

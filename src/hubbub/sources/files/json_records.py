@@ -58,9 +58,7 @@ def _is_recorded_exchange(value: object) -> bool:
     }
 
 
-def _posts(
-    values: Iterator[Value | Reject], name: str, source: str, options: ReadOptions
-) -> Iterator[Record]:
+def _posts(values: Iterator[Value | Reject], name: str, source: str, options: ReadOptions) -> Iterator[Record]:
     for item in values:
         if isinstance(item, Reject):
             yield item

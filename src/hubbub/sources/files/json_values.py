@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Iterator
+from io import BufferedReader
 from itertools import count
 from typing import IO, Any
 
@@ -25,22 +26,21 @@ _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPACE = re.compile(r"[\s\ufeff\x1e]*")
-_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{},]')
+_MARK = re.compile(r'["\[\]{},]')
+_INSIDE_STRING = re.compile(r'(?:[^"\\\n]++|\\.)*+', re.DOTALL)
+_NESTING = {"[": 1, "{": 1, "]": -1, "}": -1, ",": 0}
 
 
 def json_values(stream: IO[bytes], name: str) -> Iterator[Value | Reject]:
     """Each value with its position. The items of an array at the top come one by one."""
-    head, stream = look_ahead(stream, lambda size: None)
-    return _lines(stream, name) if _is_json_lines(head) else _Document(stream, name).values()
+    head, replayed = look_ahead(stream, lambda size: None)
+    return _lines(replayed, name) if _is_json_lines(head) else _Document(replayed, name).values()
 
 
 def _is_json_lines(head: bytes) -> bool:
     lines = head.removeprefix(codecs.BOM_UTF8).split(b"\n")
     whole = [line.strip() for line in lines[: -1 if len(head) == HEAD_BYTES else None] if line.strip()][:20]
-    objects = [
-        line.startswith(b"{") and line.endswith(b"}") and line.count(b"{") == line.count(b"}")
-        for line in whole
-    ]
+    objects = [line.startswith(b"{") and line.endswith(b"}") and line.count(b"{") == line.count(b"}") for line in whole]
     return any(objects[:1]) or (2 * sum(objects) >= len(objects) > 0 and not whole[0].endswith((b"[", b"{")))
 
 
@@ -67,15 +67,17 @@ def _lines(stream: IO[bytes], name: str) -> Iterator[Value | Reject]:
 
 def _odd_line(line: str, name: str, position: str) -> Iterator[Value | Reject]:
     """A line that the strict reader refused. It may hold several values, where files were joined."""
-    at = _skip_space(line, 0)
+    at = _match_end(_SPACE, line, 0)
     while at < len(line):
         try:
             value, end = _decode(line, at)
+            if not isinstance(value, dict | list) and line[end:].strip():
+                raise ValueError("it starts in the middle")
         except (InputError, ValueError) as error:
             yield _reject(name, position, error, line[at:].rstrip())
             return
         yield position, value
-        at = _skip_space(line, end)
+        at = _match_end(_SPACE, line, end)
 
 
 def _decode(text: str, start: int) -> tuple[Any, int]:
@@ -106,18 +108,16 @@ def _check_depth(value: Any, brackets: int) -> None:
 
 
 def _too_deep() -> LimitError:
-    return LimitError(
-        f"The record is nested deeper than the limit of {limits.JSON_DEPTH} levels. Flatten it."
-    )
+    return LimitError(f"The record is nested deeper than the limit of {limits.JSON_DEPTH} levels. Flatten it.")
 
 
 def _too_large() -> LimitError:
     return limits.too_large("The record", limits.RECORD_BYTES)
 
 
-def _skip_space(text: str, at: int) -> int:
-    space = _SPACE.match(text, at)
-    return space.end() if space else at
+def _match_end(pattern: re.Pattern[str], text: str, at: int) -> int:
+    match = pattern.match(text, at)
+    return match.end() if match else at
 
 
 def _reject(name: str, position: str, error: Exception, raw: str) -> Reject:
@@ -136,7 +136,7 @@ class _TooLargeError(Exception):
 class _Document:
     """Decodes one value at a time from a window that slides over the stream."""
 
-    def __init__(self, stream: IO[bytes], name: str) -> None:
+    def __init__(self, stream: BufferedReader, name: str) -> None:
         self._stream = stream
         self._name = name
         self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
@@ -144,6 +144,7 @@ class _Document:
         self._at = 0
         self._lines_before = 0
         self._counted = 0
+        self._dropped = 0
         self._items = count(1)
         self._failure: InputError | None = None
 
@@ -154,7 +155,8 @@ class _Document:
             if first in ",;":
                 self._at += 1
             elif first == "[":
-                yield from self._array()
+                self._at += 1
+                yield from self._items_of_array()
             else:
                 yield from self._top_value()
         if self._failure:
@@ -172,15 +174,20 @@ class _Document:
             if not found:
                 yield _reject(self._name, position, _too_large(), "")
         except (InputError, ValueError) as error:
-            # The next record starts a line with its brace.
-            while (end := self._text.find("\n{", self._at)) < 0 and self._extend():
-                pass
-            end = len(self._text) if end < 0 else end
-            yield _reject(self._name, position, error, self._text[self._at : end])
-            self._at = end
+            yield _reject(self._name, position, error, self._skip_to_next_record())
 
-    def _array(self) -> Iterator[Value | Reject]:
-        self._at += 1
+    def _skip_to_next_record(self) -> str:
+        """It starts a line with its brace. Returns the start of what was skipped."""
+        raw = self._text[self._at : self._at + _REJECT_RAW].partition("\n{")[0]
+        while (end := self._text.find("\n{", self._at)) < 0:
+            self._at = len(self._text) - 1
+            if not self._extend():
+                end = len(self._text)
+                break
+        self._at = end
+        return raw
+
+    def _items_of_array(self) -> Iterator[Value | Reject]:
         while (first := self._peek()) != "]":
             if not first:
                 raise self._failure or InputError(
@@ -202,18 +209,11 @@ class _Document:
     def _arrays_within(self) -> Iterator[Value | Reject]:
         """For an object too large to decode: the items of its arrays of objects, as in `{"data": [...]}`."""
         depth = 0
-        while first := self._peek():
-            if first == "[" and self._text.startswith("{", _skip_space(self._text, self._at + 1)):
-                yield from self._array()
-            elif token := _TOKEN.match(self._text, self._at):
-                if token.end() == len(self._text) and first == '"' and self._extend():
-                    continue
-                self._at = token.end()
-                depth += (first in "[{") - (first in "]}")
-                if depth <= 0:
-                    return
-            else:
-                self._at += 1
+        while mark := self._next_mark():
+            if mark == "[" and self._peek() == "{":
+                yield from self._items_of_array()
+            elif (depth := depth + _NESTING[mark]) <= 0:
+                return
 
     def _value(self) -> Any:
         while True:
@@ -234,30 +234,34 @@ class _Document:
 
     def _skip_value(self) -> str:
         """Moves to the comma or bracket that ends a broken item, and returns the item's start."""
-        raw, start, depth = self._text[self._at : self._at + _REJECT_RAW], self._at, 0
-        skipped = 0
+        raw, start, depth = self._text[self._at : self._at + _REJECT_RAW], self._dropped + self._at, 0
+        while mark := self._next_mark():
+            if depth <= 0 and mark in ",]":
+                self._at -= 1
+                break
+            depth += _NESTING[mark]
+        return raw[: self._dropped + self._at - start]
+
+    def _next_mark(self) -> str:
+        """Moves past the next bracket or comma that is outside a string. Empty at the end of the stream."""
         while True:
-            token = _TOKEN.search(self._text, self._at)
-            if token is None or token.end() == len(self._text):
-                self._at = token.start() if token else len(self._text)
-                skipped += self._at - start
-                start = self._at
-                if self._extend():
-                    start = 0
-                    continue
-                if token is None or len(token[0]) > 1:
-                    self._at = len(self._text)
-                    return raw
-            if depth <= 0 and token[0] in (",", "]"):
-                self._at = token.start()
-                return raw[: skipped + self._at - start]
-            depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
-            self._at = token.end()
+            mark = _MARK.search(self._text, self._at)
+            self._at = mark.end() if mark else len(self._text)
+            if mark is None:
+                if not self._extend():
+                    return ""
+            elif mark[0] != '"':
+                return mark[0]
+            else:
+                self._at = _match_end(_INSIDE_STRING, self._text, self._at)
+                while self._at >= len(self._text) - 1 and self._extend():
+                    self._at = _match_end(_INSIDE_STRING, self._text, self._at)
+                self._at = min(self._at + 1, len(self._text))
 
     def _peek(self) -> str:
-        self._at = _skip_space(self._text, self._at)
+        self._at = _match_end(_SPACE, self._text, self._at)
         while len(self._text) - self._at < 256 and self._extend():
-            self._at = _skip_space(self._text, self._at)
+            self._at = _match_end(_SPACE, self._text, self._at)
         return self._text[self._at : self._at + 1]
 
     def _line(self) -> str:
@@ -268,16 +272,15 @@ class _Document:
     def _extend(self) -> bool:
         """Drops what has been read and doubles the rest. False at the end of the stream."""
         rest = len(self._text) - self._at
-        if rest > 2 * limits.RECORD_BYTES:
-            raise limits.too_large("A value, after which nothing was read,", limits.RECORD_BYTES)
-        data = bytearray()
+        wanted, data = max(min(rest, limits.RECORD_BYTES - rest), limits.MEGABYTE), bytearray()
         try:
-            while len(data) < max(rest, limits.MEGABYTE) and (chunk := self._stream.read1(HEAD_BYTES)):  # type: ignore[attr-defined]
+            while len(data) < wanted and (chunk := self._stream.read1(HEAD_BYTES)):
                 data += chunk
         except InputError as error:
             self._failure = error
         if not data:
             return False
         self._line()
+        self._dropped += self._at
         self._text, self._at, self._counted = self._text[self._at :] + self._decoder.decode(data), 0, 0
         return True

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import re
 import tarfile
 import zipfile
 from collections import Counter
@@ -81,7 +80,7 @@ class FileReader:
     def read(self, stream: BinaryIO, path: str, *, listed: bool = False) -> Iterator[Record]:
         path = path.encode(errors="replace").decode()
         place = _Place(path, PurePosixPath(path).name, listed=listed)
-        self._source = source_name(place.name)
+        self._source = place.name
         self._allowance = limits.Allowance()
         self._copies: Counter[str] = Counter()
         original = stream if stream.seekable() and stream.tell() == 0 else None
@@ -112,9 +111,7 @@ class FileReader:
     ) -> Iterator[Record]:
         try:
             if place.depth > limits.PACKING_DEPTH:
-                raise LimitError(
-                    f"It is packed more than {limits.PACKING_DEPTH} layers deep. Unpack it first."
-                )
+                raise LimitError(f"It is packed more than {limits.PACKING_DEPTH} layers deep. Unpack it first.")
             head, stream = look_ahead(open_stream(), on_read)
             kind = recognise(head, place.name, self._options.encoding)
             if kind in DECOMPRESSORS or kind in ("tar", "zip"):
@@ -124,13 +121,9 @@ class FileReader:
         except limits.UnpackingError:
             raise
         except (InputError, *DAMAGE) as error:
-            yield Reject(
-                self._source, place.path, str(error if isinstance(error, InputError) else damaged(error))
-            )
+            yield Reject(self._source, place.path, str(error if isinstance(error, InputError) else damaged(error)))
 
-    def _unpacked(
-        self, kind: str, stream: BinaryIO, place: _Place, original: BinaryIO | None
-    ) -> Iterator[Record]:
+    def _unpacked(self, kind: str, stream: BinaryIO, place: _Place, original: BinaryIO | None) -> Iterator[Record]:
         if kind == "zip":
             with seekable(stream, original) as file:
                 yield from self._zip(file, place)
@@ -139,11 +132,7 @@ class FileReader:
                 while member := archive.next():
                     # The archive would otherwise remember every member.
                     archive.members.clear()  # type: ignore[attr-defined]
-                    if (
-                        member.isfile()
-                        and not is_clutter(member.name)
-                        and (entry := archive.extractfile(member))
-                    ):
+                    if member.isfile() and not is_clutter(member.name) and (entry := archive.extractfile(member)):
                         yield from self._member(lambda: entry, member.name, place)
         else:
             inner = place._replace(name=COMPRESSION_SUFFIX.sub("", place.name), depth=place.depth + 1)
@@ -164,9 +153,7 @@ class FileReader:
                     yield from self._placed(read_table(file, "excel", place.name, self._options), place)
                 else:
                     check_office_size(archive)
-                    yield from self._placed(
-                        [office_signal(kind, file, self._source, self._options.zone)], place
-                    )
+                    yield from self._placed([office_signal(kind, file, self._source, self._options.zone)], place)
                 return
             wanted = set(worth_reading([member.filename for member in members]))
             for member in sorted(members, key=lambda member: member.filename):
@@ -179,18 +166,14 @@ class FileReader:
     ) -> Iterator[Record]:
         options, source = self._options, self._source
         encoding = marked_encoding(head) or options.encoding
-        if kind == "old office" and not place.name.lower().endswith(
-            (".doc", ".ppt", ".msg", ".docx", ".pptx")
-        ):
+        if kind == "old office" and not place.name.lower().endswith((".doc", ".ppt", ".msg", ".docx", ".pptx")):
             kind = "excel"
         if kind == "empty" or (kind in ("media", "opml") and place.listed):
             self._skipped += 1
             self._first_skipped = self._first_skipped or place.path
         elif kind == "json":
             stream = as_utf8(stream, encoding) if encoding else stream
-            yield from self._owners.read(
-                head, place.path, lambda: json_records(stream, place.name, source, options)
-            )
+            yield from self._owners.read(head, place.path, lambda: json_records(stream, place.name, source, options))
         elif kind == "csv":
             yield from read_table(stream, "csv", place.name, options)
         elif kind == "xml" or (kind in ("feed", "opml") and options.mapping):
@@ -200,9 +183,7 @@ class FileReader:
                 if kind == "PDF":
                     yield office_signal(kind, file, source, options.zone)
                 else:
-                    yield from read_table(
-                        file, "excel" if kind == "excel" else "parquet", place.name, options
-                    )
+                    yield from read_table(file, "excel" if kind == "excel" else "parquet", place.name, options)
         elif kind in ("mail", "mailbox"):
             yield from mail_records(stream, kind == "mailbox", place.name, source, options.zone)
         elif kind in _REFUSALS:
@@ -222,17 +203,10 @@ class FileReader:
         for record in records:
             if isinstance(record, Reject):
                 position = place.path + record.position.removeprefix(place.name)
-                position = (
-                    position if record.position.startswith(place.name) else f"{place.path} {record.position}"
-                )
+                position = position if record.position.startswith(place.name) else f"{place.path} {record.position}"
                 record = msgspec.structs.replace(record, source=self._source, position=position)
             elif isinstance(record, Signal) and record.id.startswith("document:"):
                 # As with a table's rows, two identical documents in one archive stay two.
                 self._copies[record.id] += 1
                 record.id += f"-{number}" if (number := self._copies[record.id]) > 1 else ""
             yield record
-
-
-def source_name(file_name: str) -> str:
-    name = COMPRESSION_SUFFIX.sub("", file_name)
-    return re.sub(r"(?<=.)\.[A-Za-z][A-Za-z0-9]{0,6}$", "", name)

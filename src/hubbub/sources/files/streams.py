@@ -40,7 +40,7 @@ class _Chunks(io.RawIOBase):
         return count
 
 
-def _buffered(chunks: Iterator[bytes]) -> BinaryIO:
+def _buffered(chunks: Iterator[bytes]) -> io.BufferedReader:
     return io.BufferedReader(_Chunks(chunks), HEAD_BYTES)
 
 
@@ -55,7 +55,7 @@ def _chunks(stream: IO[bytes], on_read: Callable[[int], None]) -> Iterator[bytes
         raise damaged(error) from None
 
 
-def look_ahead(stream: IO[bytes], on_read: Callable[[int], None]) -> tuple[bytes, BinaryIO]:
+def look_ahead(stream: IO[bytes], on_read: Callable[[int], None]) -> tuple[bytes, io.BufferedReader]:
     """The first bytes, and a stream that starts with them again."""
     chunks = _chunks(stream, on_read)
     head = bytearray()

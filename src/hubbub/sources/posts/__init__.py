@@ -27,11 +27,7 @@ def post_records(value: Any, position: str = "") -> list[Record] | None:
             items = network.wrapped(value)
         except _MALFORMED as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
-            return [
-                _reject(
-                    network.NETWORK, position, f"This {network.NETWORK} post is malformed: {cause}.", value
-                )
-            ]
+            return [_reject(network.NETWORK, position, f"This {network.NETWORK} post is malformed: {cause}.", value)]
         if isinstance(items, list):
             return _unwrapped(network.NETWORK, items, position)
     return None
@@ -42,9 +38,7 @@ def _unwrapped(network: str, items: list[Any], position: str) -> list[Record]:
     for number, item in enumerate(items, 1):
         place = f"{position} post {number}".lstrip() if len(items) > 1 else position
         found = post_records(item, place)
-        records += (
-            [_reject(network, place, f"This is not a {network} post.", item)] if found is None else found
-        )
+        records += [_reject(network, place, f"This is not a {network} post.", item)] if found is None else found
     return records
 
 

@@ -55,9 +55,7 @@ def event_records(event: Payload) -> list[Record]:
     uri = f"at://{body['did']}/{POSTS}/{commit['rkey']}"
     if commit["operation"] == "delete":
         return [Deletion(signal_id(NETWORK, uri))]
-    seen = (
-        EPOCH + timedelta(microseconds=body["time_us"]) if "time_us" in body else post_time(body.get("time"))
-    )
+    seen = EPOCH + timedelta(microseconds=body["time_us"]) if "time_us" in body else post_time(body.get("time"))
     version = microseconds(seen) if commit["operation"] == "update" else 0
     return [_signal(uri, commit["record"], {"did": body["did"]}, seen, event, version=version)]
 
@@ -76,9 +74,7 @@ def feed_item_signal(item: Payload) -> Signal:
     # Older replies leave out the repost's own address. An account can repost a post only once.
     uri = reason.get("uri") or f"at://{reason['by']['did']}/app.bsky.feed.repost/{did}:{key}"
     raw = {"post": without(view, "embed", "viewer"), "reason": reason}
-    return _signal(
-        uri, view["record"], reason["by"], optional_time(reason.get("indexedAt")), raw, original=view
-    )
+    return _signal(uri, view["record"], reason["by"], optional_time(reason.get("indexedAt")), raw, original=view)
 
 
 def _is_view(value: object) -> bool:

@@ -27,14 +27,8 @@ def is_post(value: object) -> bool:
         return True
     own_id, time = str(value["id"]), str(value.get("created_time") or value.get("updated_time"))
     if _GRAPH_TIME.fullmatch(time):
-        return own_id.replace("_", "").isdecimal() and (
-            "_" in own_id or "message" in value or "from" in value
-        )
-    return (
-        bool(_POST_ID.fullmatch(own_id))
-        and "message" in value
-        and ("created_time" in value or len(value) == 2)
-    )
+        return own_id.replace("_", "").isdecimal() and ("_" in own_id or "message" in value or "from" in value)
+    return bool(_POST_ID.fullmatch(own_id)) and "message" in value and ("created_time" in value or len(value) == 2)
 
 
 def records(value: Payload) -> list[Record] | None:
@@ -61,9 +55,7 @@ def post_signals(post: Payload, reply_to: str = "") -> list[Signal]:
     if not reply_to and ("can_remove" in post or "parent" in post):
         reply_to = signal_id(NETWORK, nested(post, "parent", "id") or post["id"].partition("_")[0])
     tags: dict[str, Any] = {
-        "mention": [
-            tag.get("name") for tag in _message_tags(post) if not tag.get("name", "").startswith("#")
-        ],
+        "mention": [tag.get("name") for tag in _message_tags(post) if not tag.get("name", "").startswith("#")],
         "author_id": author.get("id"),
         "author_name": author.get("name"),
         "place": nested(post, "place", "name"),
@@ -121,9 +113,7 @@ def _own_fields(value: Any) -> Any:
         return [_own_fields(item) for item in value]
     if not isinstance(value, dict):
         return value
-    kept = {
-        key: _own_fields(item) for key, item in value.items() if key not in ("paging", "comments", "parent")
-    }
+    kept = {key: _own_fields(item) for key, item in value.items() if key not in ("paging", "comments", "parent")}
     if parent := nested(value, "parent", "id"):
         kept["parent"] = {"id": parent}
     return kept

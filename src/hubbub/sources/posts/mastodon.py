@@ -95,8 +95,6 @@ def _parent(status: Payload) -> str | None:
     home, _, own_number = status["uri"].rpartition("/")
     if own_number == status.get("id"):
         for account in (status["account"], *(status.get("mentions") or ())):
-            if account.get("id") == status.get("in_reply_to_account_id") and "@" not in account.get(
-                "acct", "@"
-            ):
+            if account.get("id") == status.get("in_reply_to_account_id") and "@" not in account.get("acct", "@"):
                 return f"{home.partition('/users/')[0]}/users/{account['acct']}/statuses/{number}"
     return str(number)

@@ -20,9 +20,7 @@ def records(value: Payload) -> list[Record] | None:
 
 def wrapped(value: Payload) -> list[Any] | None:
     messages = value.get("messages")
-    if isinstance(messages, list) and (
-        any(map(is_message, messages)) or {"cursor", "response"} <= value.keys()
-    ):
+    if isinstance(messages, list) and (any(map(is_message, messages)) or {"cursor", "response"} <= value.keys()):
         return messages
     return None
 

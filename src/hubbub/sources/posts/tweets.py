@@ -15,9 +15,7 @@ _SNOWFLAKE_EPOCH_MS = 1288834974657
 # Ids were plain serial numbers until November 2010.
 _SNOWFLAKES = range(10**14, 2**63)
 _RETWEET_PREFIX = re.compile(r"RT @(\w{1,20}): ?")
-_ATTACHMENT_LINK = re.compile(
-    r"https?://(?:twitter|x)\.com/(?:i/web/status/\d+|\w+/status/\d+/(?:photo|video)/)"
-)
+_ATTACHMENT_LINK = re.compile(r"https?://(?:twitter|x)\.com/(?:i/web/status/\d+|\w+/status/\d+/(?:photo|video)/)")
 _PRECISIONS = {"poi": "point", "admin": "region", "country": "country"}
 
 

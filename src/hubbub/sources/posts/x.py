@@ -29,9 +29,7 @@ _RELATIONS = {"replied_to": "reply_to", "quoted": "quote_of"}
 def is_tweet(value: object) -> bool:
     if not isinstance(value, dict) or "text" not in value or "id" not in value:
         return False
-    return not _TWEET_KEYS.isdisjoint(value) or bool(
-        "author_id" in value and snowflake_time(str(value["id"]))
-    )
+    return not _TWEET_KEYS.isdisjoint(value) or bool("author_id" in value and snowflake_time(str(value["id"])))
 
 
 def records(value: Payload) -> list[Record] | None:
@@ -56,8 +54,7 @@ def joined_tweets(reply: Payload) -> list[dict[str, Any]]:
     """The tweets of a reply, each with its author, its place and the tweet that it reposts put inside it."""
     includes = reply.get("includes") or {}
     users, places, tweets, posts = (
-        {item.get("id"): item for item in includes.get(name) or ()}
-        for name in ("users", "places", "tweets", "posts")
+        {item.get("id"): item for item in includes.get(name) or ()} for name in ("users", "places", "tweets", "posts")
     )
     tweets |= posts
 
@@ -134,9 +131,7 @@ def tweet_signal(flat: Payload) -> Signal:
             "reposts": counts.get("retweet_count", counts.get("repost_count")),
             "replies": counts.get("reply_count"),
         },
-        location=tweet_location(
-            nested(place, "coordinates", "coordinates"), place, nested(place, "geo", "bbox")
-        ),
+        location=tweet_location(nested(place, "coordinates", "coordinates"), place, nested(place, "geo", "bbox")),
         version=own.version,
         erased_with=erased_with,
         repost=bool(tags["original_author"]),
@@ -147,9 +142,7 @@ def _is_reply(value: Payload) -> bool:
     if "data" not in value:
         empty_page = nested(value, "meta", "result_count") == 0
         return empty_page or (value.keys() <= {"errors", "__twarc"} and "/2/problems/" in str(value))
-    marked = (
-        "matching_rules" in value or "includes" in value or nested(value, "meta", "newest_id") is not None
-    )
+    marked = "matching_rules" in value or "includes" in value or nested(value, "meta", "newest_id") is not None
     return any(
         is_tweet(item) or (marked and isinstance(item, dict) and {"id", "text"} <= item.keys())
         for item in _listed(value)[:3]
