@@ -4,6 +4,7 @@ import ipaddress
 import re
 import time
 from collections import Counter
+from functools import partial
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -80,6 +81,7 @@ class Guard:
                 raise HTTPException(403, "This request came from another site.")
             return
         request.state.caller = caller = await self._identify(request)
+        request.state.identify_again = partial(self._identify, request)
         if changes and caller.kind == "session" and self._origin(request) != "own":
             raise HTTPException(403, "This request did not come from hubbub's own pages.")
 

@@ -58,7 +58,6 @@ def running(ws: Workspace, host: str = "127.0.0.1", port: int | None = 0, *, col
     """Port 0 is any free one. None is the one in the settings, or a free one if that is taken."""
     with _listen(host, port, ws.settings.server.port) as listener:
         app = create_app(ws, (socket.gethostname(),) if host in _EVERYWHERE else (host,))
-        app.state.stopping = threading.Event()
         config = uvicorn.Config(
             app,
             access_log=False,  # addresses hold login tokens and the keys of saved queries

@@ -1,0 +1,88 @@
+"""A table as BI and GIS tools read it: one plain value in each cell, as JSON, XML or GeoJSON."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+from xml.sax.saxutils import escape
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hubbub.errors import UsageError
+from hubbub.table import Row, Table, to_json
+
+_SEPARATOR = "; "
+# A map with more keys than this stays one column of JSON, since no tool wants thousands of columns.
+_MOST_KEYS = 200
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_IN_XML_NAMES = re.compile("[^A-Za-z0-9_.\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02ff\u0388-\u1fff\u3041-\ud7a3-]+")
+
+
+def flat(table: Table) -> Table:
+    """Maps become a column for each key, such as `tags.line`, and lists of words become one text."""
+    columns: dict[str, Any] = {}
+    for name, column in zip(table.columns, table.arrow.columns, strict=True):
+        columns.update(_flat_columns(name, column.combine_chunks()))
+    return Table(pa.table(columns), table.about)
+
+
+def _flat_columns(name: str, column: pa.Array) -> Iterator[tuple[str, pa.Array]]:
+    kind = column.type
+    if pa.types.is_map(kind) and len(keys := column.keys.unique()) <= _MOST_KEYS:
+        for key in keys.sort():
+            yield from _flat_columns(f"{name}.{key.as_py()}", pc.map_lookup(column, key, "first"))
+    elif pa.types.is_struct(kind):
+        for field, values in zip(kind, column.flatten(), strict=True):
+            yield from _flat_columns(f"{name}.{field.name}", values)
+    elif pa.types.is_list(kind) and pa.types.is_string(kind.value_type):
+        yield name, pc.binary_join(column.cast(pa.list_(pa.string())), _SEPARATOR)
+    elif pa.types.is_nested(kind):
+        values = column.to_pylist(maps_as_pydicts="lossy")
+        yield name, pa.array([None if value is None else to_json(value) for value in values], pa.string())
+    else:
+        yield name, column
+
+
+def json_array(rows: Iterator[Any]) -> Iterator[str]:
+    yield "["
+    for number, row in enumerate(rows):
+        yield ("," if number else "") + to_json(row)
+    yield "]"
+
+
+def xml_lines(table: Table) -> Iterator[str]:
+    """Takes a flat table. A missing value is an empty element."""
+    names: list[str] = []
+    for column in table.columns:
+        name = _NOT_IN_XML_NAMES.sub("_", column).rstrip("_")
+        name = name if name[:1].isalpha() else f"_{name}"
+        names.append(f"{name}_{len(names) + 1}" if name in names else name)
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n<rows>\n'
+    for row in table:
+        cells = (f"<{name}>{_xml_text(value)}</{name}>" for name, value in zip(names, row.values(), strict=True))
+        yield f"<row>{''.join(cells)}</row>\n"
+    yield "</rows>\n"
+
+
+def _xml_text(value: Any) -> str:
+    if isinstance(value, str):
+        return escape(_NOT_XML.sub("\ufffd", value), {"\r": "&#13;"})
+    if isinstance(value, date):
+        return value.isoformat()
+    return "" if (text := to_json(value)) == "null" else text.strip('"')
+
+
+def geojson_lines(table: Table) -> Iterator[str]:
+    """Takes a flat table. A row with no location is a feature with no geometry."""
+    if len(table) and not {"lat", "lon"} <= set(table.columns):
+        raise UsageError("GeoJSON needs the columns lat and lon. Use a search, a map, or SQL that selects them.")
+    yield '{"type":"FeatureCollection","features":'
+    yield from json_array(map(_feature, table))
+    yield "}"
+
+
+def _feature(row: Row) -> dict[str, Any]:
+    located = row["lat"] is not None and row["lon"] is not None
+    point = {"type": "Point", "coordinates": [row["lon"], row["lat"]]} if located else None
+    return {"type": "Feature", "geometry": point, "properties": row}
