@@ -10,6 +10,9 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     source: str | None = None
     # Names the table whose own ids decide which rows are the same.
     dataset: str | None = None
+    # Where the dataset is only implied, as by a watched folder: the file's path in it. Ids that start at 1
+    # then hold within that file alone.
+    numbering: str | None = None
     # Columns, where the ones found by name and content are wrong.
     id: str | None = None
     time: str | None = None

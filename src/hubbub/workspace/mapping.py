@@ -1,7 +1,46 @@
 """Inspecting records and applying mappings."""
 
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from hubbub.errors import NotFoundError
+from hubbub.sources.options import ReadOptions
 from hubbub.workspace.base import WorkspaceBase
+from hubbub.workspace.operation import operation
+
+if TYPE_CHECKING:
+    from hubbub.pipeline.loader import Counts
+    from hubbub.sources.tables.proposal import Proposal
 
 
 class Mapping(WorkspaceBase):
-    pass
+    @operation("owner")
+    def inspect(self, target: str | os.PathLike[str], **settings: Any) -> "Proposal":
+        """The fields of a file, an API or a database, and a mapping for them. Stores nothing.
+
+        `settings` are `encoding`, or those of an `http` or `sql` source.
+        """
+        from hubbub.sources.context import Context
+        from hubbub.sources.inspection import inspect
+        from hubbub.sources.network import Network
+
+        context = Context(zone=self.settings.timezone, network=Network(self.settings.sources))
+        return inspect(os.fspath(target), context, **settings)
+
+    @operation("owner")
+    def remap(
+        self,
+        source: str,
+        mapping: str | os.PathLike[str] | None = None,
+        *,
+        on_stored: "Callable[[Counts], None] | None" = None,
+    ) -> "Counts":
+        """Applies a mapping to the stored rows of a source, without fetching them. They keep their ids."""
+        from hubbub.sources.tables.stored import COUNT_ROWS, SELECT_ROWS, remapped
+
+        if not self.store.value(COUNT_ROWS, {"source": source}):
+            raise NotFoundError(f"No rows have the source {source!r}. `hubbub top source` lists the sources.")
+        options = ReadOptions(mapping=mapping and os.fspath(mapping), zone=self.settings.timezone)
+        stored = self.store.stream(SELECT_ROWS, {"source": source})
+        return self.loader().load(remapped(stored, source, options), on_stored=on_stored)

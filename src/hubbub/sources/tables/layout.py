@@ -151,12 +151,13 @@ class Layout:
     def _find_id(self, samples: Samples, batch: Batch) -> None:
         if not self.options.dataset or "id" in self.roles:
             return
-        is_fair = not self.memory.fingerprint or len(batch) >= FAIR_SAMPLE
+        is_implied = bool(self.memory.fingerprint or self.options.numbering)
+        is_fair = not is_implied or (len(batch) >= FAIR_SAMPLE and not self.options.numbering)
         values = {name: batch.columns[name] for name in samples}
         found = roles.find_ids(values, f"{self.name} {self.options.dataset}", is_fair)
-        if len(found) > 1:
+        if len(found) > 1 and not is_implied:
             raise InputError(f"{self.name}: {found[0]!r} or {found[1]!r} could be the id. Choose with --id.")
-        if found:
+        if len(found) == 1:
             self.roles["id"] = found
 
     def _find_fields(self, samples: Samples) -> None:

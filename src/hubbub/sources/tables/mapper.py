@@ -55,7 +55,9 @@ class Mapper:
         """The records of one reply, with what is joined to them from the reply or the database."""
         # A file's outermost array arrives item by item.
         if self.within is None or (self.within.text in ("$", "$[*]") and isinstance(reply, dict)):
-            records = [record for _, record in unwrapped([("", reply)])]
+            values = reply if isinstance(reply, list) else [reply]
+            is_item = self.within is not None
+            records = values if is_item else [record for _, record in unwrapped(("", v) for v in values)]
         elif not (records := self.within.values(reply)):
             keys, elsewhere = find_records(reply) or ([], [])
             is_empty = any(found == [] for found in FieldPath(self._list_path()).find(reply))

@@ -35,6 +35,7 @@ Columns = dict[str, pa.Array]
 COPY_SUFFIX = re.compile(r"(?: ?\(\d+\)| - Copy| copy(?: \d+)?)+$")
 # A row with more tags than this describes something, and is worth keeping without one of its numbers.
 TICK_TAGS = 3
+FIRST_NUMBERS = pa.array(["0", "1"])
 ROUNDED_ID = r"^\d\.\d+[eE]\+\d\d$"
 
 
@@ -62,6 +63,7 @@ class Converter:
     origin: dict[str, str] = field(default_factory=dict)
     # Tags for every row, which are not.
     tags: dict[str, str] = field(default_factory=dict)
+    _scope: str = ""
 
     def read(self, batches: Iterable[Batch]) -> Iterator[Record]:
         """Holds rows back, on disk, for as long as later rows could settle how they are to be read."""
@@ -157,17 +159,24 @@ class Converter:
         if may_contain(own, b"+"):
             rounded = pc.if_else(pc.match_substring_regex(own, ROUNDED_ID), own, None)
             faults.note(rounded, "The id {} was rounded on its way here. Export the column as text.".format)
-        # The sheets of a workbook are each numbered from 1.
-        scope = "/".join(quote(part, safe=" ") for part in (dataset, self.origin.get("sheet")) if part)
-        own = pc.binary_join_element_wise(f"{NAMESPACE}{scope}:", own, "")
+        self._scope = self._scope or self._find_scope(dataset, own)
+        own = pc.binary_join_element_wise(f"{NAMESPACE}{self._scope}:", own, "")
         return pc.coalesce(own, self._content_ids(batch, cells)) if own.null_count else own
+
+    def _find_scope(self, dataset: str, ids: pa.Array) -> str:
+        """The sheets of a workbook, and often the files of a folder, are each numbered from 1."""
+        parts = [dataset, self.origin.get("sheet")]
+        if (numbering := self.layout.options.numbering) and pc.is_in(ids, FIRST_NUMBERS).true_count:
+            parts += [numbering, None if numbering.endswith(self.layout.name) else self.layout.name]
+        return "/".join(quote(part, safe=" ") for part in parts if part)
 
     def _content_ids(self, batch: Batch, cells: dict[str, Cells]) -> pa.Array:
         layout, found = self.layout, self.layout.memory.found_time
         origin = sorted(self.origin.items()) if layout.memory.is_bare else []
         # By the clock and not in UTC, so that a new workspace zone corrects rows and does not repeat them.
         times = read_time(found, batch, cells, layout, "UTC")
-        content = hash_numbers(times) + hash_text(repr((layout.options.dataset or "", origin)))
+        dataset = "" if layout.options.numbering else layout.options.dataset or ""
+        content = hash_numbers(times) + hash_text(repr((dataset, origin)))
         for name, cell in cells.items():
             if name not in found and not name.startswith(MAPPED):
                 content += labelled(cell.hashes, name)

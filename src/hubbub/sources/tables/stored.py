@@ -9,16 +9,19 @@ import pyarrow as pa
 from hubbub.signal import Record
 from hubbub.sources.options import ReadOptions
 from hubbub.sources.tables.batches import MAX_ROWS, Batch
-from hubbub.sources.tables.identity import Occurrences
+from hubbub.sources.tables.identity import NAMESPACE, Occurrences
 from hubbub.sources.tables.objects import ADDED_TAGS, Flattener, cells
 from hubbub.sources.tables.reading import TableReader
 
 # Tags that came from the file and not from its rows.
 ORIGIN_TAGS = ("file", "sheet")
+_ROWS = f"FROM signal_rows FINAL WHERE source = {{source:String}} AND startsWith(id, '{NAMESPACE}')"
+COUNT_ROWS = f"SELECT count() {_ROWS}"
+SELECT_ROWS = f"SELECT id, received_at, raw, tags['file'][1] AS file, tags['sheet'][1] AS sheet {_ROWS}"
 
 
 def remapped(stored: Iterable[pa.Table], source: str, options: ReadOptions) -> Iterator[Record]:
-    """`stored` has the columns `id`, `received_at`, `raw` and ORIGIN_TAGS."""
+    """`stored` is the result of SELECT_ROWS."""
     flattener = Flattener()
     parts = (part for table in stored for part in table.to_batches(MAX_ROWS // 5) if len(part))
     with closing(Occurrences()) as occurrences:

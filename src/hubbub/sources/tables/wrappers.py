@@ -1,5 +1,6 @@
 """Finds the records in JSON that wraps them, or lays them out by column."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
@@ -9,6 +10,10 @@ from hubbub.sources.tables.names import field_name, rank
 from hubbub.sources.tables.objects import Positioned, cell
 
 WRAPPERS = set("data items results records rows entries hits value features docs list posts".split())
+# The fields of a reply that are about the reply.
+ENVELOPE = re.compile(
+    r"(?i)meta|pag|next|prev|cursor|link|total|count|offset|limit|more|size|status|^ok$|success|token|error"
+)
 # A wrapper's own fields that say what its records are about.
 INHERITED = ("symbol", "ticker")
 
@@ -17,7 +22,7 @@ def unwrapped(objects: Iterable[Positioned]) -> Iterator[Positioned]:
     """The records inside replies such as `{"data": [...]}`, and other values as they are."""
     remaining = iter(objects)
     head = list(islice(remaining, 20))
-    if head and all(isinstance(value, list) and not _is_records(value) for _, value in head):
+    if head and all(isinstance(value, list) and value and not _is_records(value) for _, value in head):
         yield from _named(chain(head, remaining), head)
         return
     is_alone = len(head) == 1
@@ -57,7 +62,7 @@ def is_record(fields: dict[str, Any]) -> bool:
 
 def find_records(value: Any, is_alone: bool = True, depth: int = 0) -> tuple[list[str], list[Any]] | None:
     """The keys that lead to the records that a value wraps, and those records."""
-    if _is_records(value):
+    if _is_records(value) or (value == [] and not depth):
         return [], value
     if not isinstance(value, dict) or depth > 3 or is_record(value):
         return None
@@ -70,6 +75,9 @@ def find_records(value: Any, is_alone: bool = True, depth: int = 0) -> tuple[lis
             choices.append((True, 0, [key], inner))
         elif (is_alone or is_wrapper) and (found := find_records(inner, is_alone, depth + 1)):
             choices.append((is_wrapper, len(found[1]), [key, *found[0]], found[1]))
+    if not choices and is_alone and not depth and [] in value.values():
+        others = [key for key, inner in value.items() if inner != []]
+        return ([], []) if all(ENVELOPE.search(str(key)) for key in others) else None
     return max(choices, key=lambda choice: choice[:2])[2:] if choices else None
 
 
