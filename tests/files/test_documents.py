@@ -1,5 +1,6 @@
 import io
 import textwrap
+import unicodedata
 from datetime import UTC, datetime
 from email.message import EmailMessage
 
@@ -41,7 +42,15 @@ trailer<</Root 1 0 R/Info 5 0 R>>""".encode("cp1252")
 
 
 @pytest.mark.parametrize(
-    "content", [STORY, WRAPPED, "\ufeff" + WRAPPED.replace("\n", "\r\n"), STORY.encode("utf-16"), f"\n\n{STORY}"]
+    "content",
+    [
+        STORY,
+        WRAPPED,
+        "\ufeff" + WRAPPED.replace("\n", "\r\n"),
+        STORY.encode("utf-16"),
+        unicodedata.normalize("NFD", STORY),
+        f"\n\n{STORY}",
+    ],
 )
 def test_a_text_is_the_same_however_it_was_saved(content):
     signal = read(content, "other name.txt").only
@@ -158,3 +167,10 @@ def test_a_mailbox_gives_each_message():
 @pytest.mark.parametrize(("content", "name"), [(b"\xd0\xcf\x11\xe0\xa1\xb1", "a.doc"), (rb"{\rtf1 Hi}", "a.rtf")])
 def test_an_older_format_names_the_remedy(content, name):
     assert ".docx" in read(content, name).cause
+
+
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r", b"  \n"])
+def test_mail_is_the_same_with_other_line_ends(line_end):
+    message = mail("Pier", BODY).as_bytes()
+    signal = read(message.replace(b"\n", line_end).replace(b"\n  \n", b"\n\n")).only
+    assert (signal.id, signal.text) == (read(message).only.id, BODY)

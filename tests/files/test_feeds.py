@@ -86,3 +86,8 @@ def test_entities_are_not_expanded(tmp_path):
 
 def test_a_list_of_feeds_names_the_command_for_it():
     assert "hubbub add feed" in read('<opml><body><outline xmlUrl="https://a.example"/></body></opml>').cause
+
+
+def test_a_revision_number_on_an_id_makes_no_second_signal():
+    first, second = (read(rss(f"<guid>https://news.example/pier#{n}</guid>{LINK}")).only for n in (0, 1))
+    assert first.id == second.id

@@ -1,6 +1,7 @@
 """The words of a piece of HTML, such as a status or a feed's summary."""
 
 import re
+from unicodedata import normalize
 
 from lxml import etree, html
 
@@ -13,7 +14,12 @@ _UNSEEN = ("script", "style", "head", "template", "svg")
 _PARAGRAPH, _LINE = "\ufdd0", "\ufdd1"
 _BREAKS = re.compile(f" ?[{_PARAGRAPH}{_LINE}][{_PARAGRAPH}{_LINE} ]*")
 _MARKS = dict.fromkeys(_BLOCKS, _PARAGRAPH) | {"br": _LINE, "td": " ", "th": " "}
-CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+CONTROL_CHARACTERS = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def tidy(text: str) -> str:
+    """Single spaces, and accents composed as most systems write them."""
+    return normalize("NFC", " ".join(text.split()))
 
 
 def fragment(markup: str) -> html.HtmlElement:
@@ -30,11 +36,11 @@ def tree_text(tree: html.HtmlElement) -> str:
             pieces += (mark, element.text or "")
         else:
             pieces += ("" if mark == _LINE else mark, element.tail or "")
-    text = " ".join("".join(pieces).split())
+    text = tidy("".join(pieces))
     return _BREAKS.sub(lambda match: "\n" if match[0].strip() == _LINE else "\n\n", text).strip()
 
 
 def plain_text(markup: str) -> str:
     if "<" not in markup and "&" not in markup:
-        return "\n\n".join(filter(None, (" ".join(part.split()) for part in re.split(r"\n\s*\n", markup))))
+        return "\n\n".join(filter(None, map(tidy, re.split(r"\n\s*\n", markup))))
     return tree_text(fragment(markup))

@@ -10,7 +10,7 @@ import msgspec
 from lxml import etree
 
 from hubbub.errors import InputError
-from hubbub.sources.markup import CONTROL_CHARACTERS, plain_text
+from hubbub.sources.markup import CONTROL_CHARACTERS, plain_text, tidy
 
 # Elements of these namespaces are known by their local name; the rest by a prefix, or not at all.
 _PREFIXES = {
@@ -90,14 +90,15 @@ def xml_channel(text: str) -> Channel:
     start = _ROOT.search(text)
     if start is None:
         raise InputError("This is not an RSS, Atom or JSON feed.")
-    root = _parse(text[start.start() :])
+    root = parse_xml(text[start.start() :])
     channel = next(root.iter("{*}channel"), None)
     about = _fields(root if channel is None else channel)
     entries = [_entry(item, about) for item in root.iter("{*}item", "{*}entry") if _name(item)]
     return Channel(title=_text(about, "title"), home=_link(about), entries=entries, strict_ids=channel is None)
 
 
-def _parse(text: str) -> etree._Element:
+def parse_xml(text: str) -> etree._Element:
+    """`text` starts at the root element: without a DOCTYPE, no entity can be declared."""
     safely = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
     try:
         return etree.fromstring(text.encode(), etree.XMLParser(**safely))
@@ -193,7 +194,7 @@ def _entry(item: etree._Element, about: Fields) -> Entry:
     return Entry(
         guid=guid,
         link=_link(fields) or (guid if permalink else ""),
-        title=" ".join(_text(fields, "title", "dc:title", "media:title").split()),
+        title=tidy(_text(fields, "title", "dc:title", "media:title")),
         text=_text(fields, "content:encoded", "content", "description", "summary")
         or _text(fields, "dc:description", "media:description", "itunes:summary"),
         author=named[1] if named else author,

@@ -22,6 +22,8 @@ from hubbub.sources.posts.fields import microseconds
 from hubbub.sources.times import optional_time
 
 _GLOBAL_ID = re.compile(r"tag:.+,\d{4}.*:|urn:uuid:")
+# Some publishers count an article's revisions at the end of its id.
+_REVISION = re.compile(r"#\d\d?$")
 
 
 class Feed(NamedTuple):
@@ -31,8 +33,6 @@ class Feed(NamedTuple):
 
 def parse_feed(data: bytes, source: str, url: str = "", zone: str = "UTC", charset: str | None = None) -> Feed:
     """`url` is where the feed came from, and `charset` what its server or its user says it is written in."""
-    from feedparser.encodings import convert_to_utf8
-
     if data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
         try:
             value = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8))
@@ -41,10 +41,23 @@ def parse_feed(data: bytes, source: str, url: str = "", zone: str = "UTC", chars
         if not is_json_feed(value):
             raise InputError("This is not an RSS, Atom or JSON feed.")
         return channel_feed(json_channel(value), source, url, zone)
-    headers = {"content-type": f"application/xml; charset={charset}"} if charset else {}
+    return channel_feed(xml_channel(xml_text(data, charset)), source, url, zone)
+
+
+def xml_text(data: bytes, charset: str | None = None) -> str:
+    from feedparser.encodings import convert_to_utf8
+
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
     # The declaration, which names the encoding, is only looked for at the very start.
     declared = data[max(data.find(b"<?xml", 0, 4096), 0) :]
-    return channel_feed(xml_channel(convert_to_utf8(headers, declared, {}).decode()), source, url, zone)
+    # A feed's own word is more often right than its server's default.
+    told = charset and b"encoding" not in declared.partition(b">")[0]
+    headers = {"content-type": f"application/xml; charset={charset}"} if told else {}
+    try:
+        return str(convert_to_utf8(headers, declared, {}), "utf-8")
+    except ValueError:
+        raise InputError("The XML declaration names no usable encoding. Save the file as UTF-8.") from None
 
 
 def channel_feed(channel: Channel, source: str, url: str = "", zone: str = "UTC") -> Feed:
@@ -59,7 +72,8 @@ def channel_feed(channel: Channel, source: str, url: str = "", zone: str = "UTC"
     def identity(entry: Entry) -> str:
         if entry.guid and (channel.strict_ids or guids[entry.guid] == 1):
             if is_web_address(entry.guid):
-                return article_id(entry.guid)
+                revised = "#" not in entry.link and entry.link
+                return article_id(_REVISION.sub("", entry.guid) if revised else entry.guid)
             return content_id("article", "" if _GLOBAL_ID.match(entry.guid) else scope, entry.guid)
         if is_web_address(entry.link) and links[entry.link] == 1:
             return article_id(entry.link)

@@ -11,6 +11,7 @@ from hubbub.errors import InputError
 from hubbub.signal import LATEST, Signal
 from hubbub.sources.documents.identity import article_id, content_id, is_web_address
 from hubbub.sources.documents.text import join_paragraphs
+from hubbub.sources.markup import tidy
 from hubbub.sources.times import optional_time
 
 with warnings.catch_warnings():
@@ -32,7 +33,7 @@ def page_signal(data: bytes | str, source: str, url: str = "", zone: str = "UTC"
     # The wider search for a date takes any year on the page, such as a copyright line's.
     dates = {"extensive_search": False, "original_date": True}
     about = trafilatura.extract_metadata(tree, date_config=dates)
-    title, text = " ".join((about.title or "").split()), _article_text(tree)
+    title, text = tidy(about.title or ""), _article_text(tree)
     if not text:
         raise InputError("The page has no text. If a script draws it, save it from a browser once loaded.")
     if title:
@@ -66,9 +67,9 @@ def load_page(data: bytes | str) -> HtmlElement:
 
 
 def _article_text(tree: HtmlElement) -> str:
-    link_texts = {" ".join(anchor.text_content().split()) for anchor in tree.iter("a") if "/" in anchor.get("href", "")}
+    link_texts = {tidy(anchor.text_content()) for anchor in tree.iter("a") if "/" in anchor.get("href", "")}
     lines = (trafilatura.extract(tree, include_comments=False, fast=True) or "").split("\n")
-    kept = [line for line in lines if not _is_teaser(" ".join(line.split()), link_texts)]
+    kept = [line for line in lines if not _is_teaser(tidy(line), link_texts)]
     # On a page that is mostly links, they are the content.
     return join_paragraphs(kept if 2 * len("".join(kept)) > len("".join(lines)) else lines)
 

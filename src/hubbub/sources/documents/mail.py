@@ -11,7 +11,7 @@ from hubbub.errors import InputError
 from hubbub.signal import Signal
 from hubbub.sources.documents.identity import content_id
 from hubbub.sources.documents.text import join_paragraphs, paragraphs
-from hubbub.sources.markup import plain_text
+from hubbub.sources.markup import plain_text, tidy
 from hubbub.sources.times import optional_time
 
 # An attachment's bytes in, and its paragraphs out: none where it is not a document.
@@ -22,6 +22,8 @@ _QUOTED = re.compile(r"(?:^.{0,200}:[ \t]*\n\s?)?(?:^>.*\n?)+", re.MULTILINE)
 
 def mail_signal(data: bytes, source: str, zone: str, read_attachment: AttachmentReader) -> Signal:
     try:
+        # Mail servers may pad lines, which would hide quoted-printable's soft line breaks.
+        data = re.sub(rb"=[ \t]+(?=\r?\n)", b"=", data if b"\n" in data else data.replace(b"\r", b"\n"))
         message = message_from_bytes(data, policy=policy.default)
         subject, date, message_id = (_valid(message.get(name, "")) for name in ("Subject", "Date", "Message-ID"))
         senders, recipients = _addresses(message, "From"), _addresses(message, "To", "Cc")
@@ -41,7 +43,7 @@ def mail_signal(data: bytes, source: str, zone: str, read_attachment: Attachment
         source=source,
         type="document",
         time=optional_time(date, zone),
-        title=" ".join(subject.split()),
+        title=tidy(subject),
         text=text,
         author=author,
         tags={key: values for key, values in tags.items() if values},

@@ -10,6 +10,7 @@ from hubbub.errors import InputError, LimitError
 from hubbub.signal import Signal
 from hubbub.sources.documents.identity import content_id
 from hubbub.sources.documents.text import join_paragraphs, paragraphs, split_title
+from hubbub.sources.markup import tidy
 from hubbub.sources.times import optional_time
 
 MAX_PAGES = 20_000
@@ -48,7 +49,7 @@ def office_signal(kind: str, file: IO[bytes], source: str, zone: str = "UTC") ->
         source=source,
         type="document",
         time=contents.time,
-        title=" ".join(title.split()),
+        title=tidy(title),
         text=text,
         author=author,
     )

@@ -7,7 +7,7 @@ from itertools import pairwise
 from hubbub.errors import InputError
 from hubbub.signal import LATEST, Signal
 from hubbub.sources.documents.identity import article_id, content_id, is_web_address
-from hubbub.sources.markup import CONTROL_CHARACTERS
+from hubbub.sources.markup import CONTROL_CHARACTERS, tidy
 from hubbub.sources.options import ReadOptions
 from hubbub.sources.times import optional_time
 
@@ -39,11 +39,11 @@ def text_signal(text: str, source: str, options: ReadOptions) -> Signal:
             source=source,
             type="article",
             time=optional_time(header[3], options.zone, options.date_order),
-            title=" ".join(header[1].split()),
+            title=tidy(header[1]),
             # Wire copy is never wrapped: each line is a paragraph.
             text=join_paragraphs(text[header.end() :].split("\n")),
             url=header[4],
-            author=" ".join(header[2].split()).removeprefix("By").strip(),
+            author=tidy(header[2]).removeprefix("By").strip(),
             version=LATEST,
         )
     title, body = split_title(paragraphs(text))
@@ -53,12 +53,12 @@ def text_signal(text: str, source: str, options: ReadOptions) -> Signal:
 def split_title(blocks: list[str]) -> tuple[str, str]:
     first = blocks[0] if blocks else ""
     if len(blocks) > 1 and len(first) <= _LONGEST_TITLE and not first.endswith((".", ",", ":", "。")):
-        return first.lstrip("# ").rstrip(" ="), join_paragraphs(blocks[1:])
+        return tidy(first.lstrip("# ").rstrip(" =")), join_paragraphs(blocks[1:])
     return "", join_paragraphs(blocks)
 
 
 def join_paragraphs(blocks: list[str]) -> str:
-    return "\n\n".join(filter(None, (" ".join(CONTROL_CHARACTERS.sub(" ", block).split()) for block in blocks)))
+    return "\n\n".join(filter(None, (tidy(CONTROL_CHARACTERS.sub(" ", block)) for block in blocks)))
 
 
 def paragraphs(text: str) -> list[str]:

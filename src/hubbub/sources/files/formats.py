@@ -46,7 +46,7 @@ def recognise(head: bytes, name: str, encoding: str | None = None) -> str:
         return signed
     suffix = PurePosixPath(name).suffix.lower()
     text = head.decode(marked_encoding(head) or encoding or "utf-8", "replace").lstrip("\ufeff \t\r\n")
-    text = text.replace("\r\n", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text:
         return "empty" if len(head) < HEAD_BYTES else "text"
     if ARCHIVE_ASSIGNMENT.match(text) or _JSON_START.match(text):

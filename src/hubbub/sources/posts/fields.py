@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
+from unicodedata import normalize
 
 import msgspec
 
@@ -45,6 +46,8 @@ def signal_id(network: str, value: object) -> str:
 
 def unescape(text: str) -> str:
     """Only whole entities, so that `?a=1&copy=2` in a link stays as it is."""
+    if not isinstance(text, str):
+        raise TypeError(f"its text is {text!r}")
     return _ENTITY.sub(lambda match: html.unescape(match[0]), text) if "&" in text else text
 
 
@@ -106,7 +109,7 @@ def post_signal(
         found = values.get(name) or (pattern.findall(words) if mark in words else None)
         if found:
             case = {"hashtag": str.lower, "cashtag": str.upper}.get(name, str)
-            values[name] = _distinct([case(value.lstrip(mark)) for value in found])
+            values[name] = _distinct([case(normalize("NFC", value.lstrip(mark))) for value in found])
     repost = repost or "repost_of" in values
     kind = "quote" if "quote_of" in values else "reply" if "reply_to" in values else "post"
     values |= {"network": [network], "kind": ["repost" if repost else kind]}

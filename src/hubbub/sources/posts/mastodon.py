@@ -83,7 +83,7 @@ def _handle(account: Payload) -> str:
     """A server leaves its own name off its users' handles, so that one person would have two."""
     handle = str(account.get("acct") or account.get("username") or "")
     host = urlsplit(account.get("url") or "").hostname
-    return handle if "@" in handle or not host else f"{handle}@{host}"
+    return handle if "@" in handle or not (handle and host) else f"{handle}@{host}"
 
 
 def _parent(status: Payload) -> str | None:

@@ -27,7 +27,7 @@ _NOTICES = {
 
 def is_tweet(value: Payload) -> bool:
     if "text" not in value and "full_text" not in value:
-        return False
+        return "id_str" in value and "user" in value
     return "id_str" in value or (
         "id" in value and ("retweeted_status" in value or nested(value, "user", "screen_name") is not None)
     )
