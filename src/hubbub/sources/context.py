@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pyarrow as pa
+
 from hubbub.settings.section import secret
 from hubbub.signal import Signal, signal_table
 from hubbub.sources import secrets
@@ -66,3 +68,11 @@ class Context:
 
         ids = set(ledger.fresh(self.store, signal_table(signals), again=False)["id"].to_pylist())
         return [signal for signal in signals if signal.id in ids]
+
+    def stored(self, ids: Sequence[str]) -> set[str]:
+        """Those ids that the store knows, in any version. With no store to ask, all of them."""
+        if self.store is None or not ids:
+            return set(ids)
+        from hubbub.store import ledger
+
+        return set(ledger.entries(self.store, pa.array(ids, pa.string()))["id"].to_pylist())

@@ -73,6 +73,8 @@ class Reader(ABC, Generic[S]):
     Settings: ClassVar[type[ReaderSettings]] = ReaderSettings
     # Set it to False if the target is no path or database, and requests go through `context.http`.
     owner_only: ClassVar[bool] = True
+    # Settings that can change while the cursor stays valid. `every`, `tag` and those ending in `_env` always can.
+    adjustable: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
         for base in vars(cls).get("__orig_bases__", ()):

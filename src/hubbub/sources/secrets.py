@@ -1,6 +1,8 @@
 """Keeps the secrets that this process has used out of errors and records."""
 
-from urllib.parse import quote, quote_plus
+import re
+import threading
+from urllib.parse import quote, quote_plus, unquote
 
 import msgspec
 import pyarrow as pa
@@ -13,15 +15,29 @@ _MASK = "[secret]"
 _SHORTEST_IN_RECORDS = 12
 _SHORTEST = 4
 _TEXT_FIELDS = ("title", "text", "url", "raw", "position", "cause")
+_URL_SECRET = re.compile(r"([?&;][\w.-]*(?:key|token|secret|password|pwd|auth|signature|sig)=)([^&;#\s]+)", re.I)
 _spellings: tuple[str, ...] = ()
+_adding = threading.Lock()
 
 
 def remember(value: str) -> str:
     global _spellings
     if len(value) >= _SHORTEST and value not in _spellings:
         forms = {value, quote(value, safe=""), quote_plus(value), msgspec.json.encode(value).decode()[1:-1]}
-        _spellings = tuple(sorted({*_spellings, *forms}, key=len, reverse=True))
+        with _adding:
+            _spellings = tuple(sorted({*_spellings, *forms}, key=len, reverse=True))
     return value
+
+
+def remember_url_secrets(url: str) -> None:
+    """Private feeds and some APIs have a key in their address."""
+    for _, value in _URL_SECRET.findall(url):
+        remember(value)
+        remember(unquote(value))
+
+
+def without_url_secrets(url: str) -> str:
+    return _URL_SECRET.sub(rf"\1{_MASK}", url)
 
 
 def masked(text: str, shortest: int = _SHORTEST) -> str:

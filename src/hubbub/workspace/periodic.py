@@ -1,18 +1,13 @@
 """Marks Workspace methods as work that `hubbub collect` and `hubbub serve` do from time to time."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from hubbub.pipeline.job import Job
+
+__all__ = ["PROVIDERS", "Job", "periodic", "periodic_jobs"]
+
 Method = TypeVar("Method", bound=Callable[..., Any])
-
-
-@dataclass(frozen=True)
-class Job:
-    name: str
-    # Seconds from one start to the next.
-    every: float
-    run: Callable[[], object]
 
 
 # Each takes the workspace, and gives the jobs that it has now.

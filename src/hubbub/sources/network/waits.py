@@ -23,9 +23,9 @@ def asked_wait(status: int, headers: Mapping[str, str]) -> float | None:
         return wait
     for prefix in _RATE_HEADERS:
         remaining = _number(headers.get(prefix + "remaining"))
-        if remaining < 1 if remaining is not None else status == 429:
-            if (wait := _seconds_until(headers.get(prefix + "reset"), headers)) is not None:
-                return wait
+        used_up = status == 429 if remaining is None else remaining < 1
+        if used_up and (wait := _seconds_until(headers.get(prefix + "reset"), headers)) is not None:
+            return wait
     return None
 
 
