@@ -8,6 +8,7 @@ from hubbub.signal import Location
 
 Label = Literal["negative", "neutral", "positive"]
 Strength = Literal["none", "mild", "strong"]
+Status = Literal["done", "planned", "rumoured", "denied", "background"]
 
 # The paragraph and sentence number of mentions in a title; their offsets count within the title.
 TITLE = -1
@@ -66,8 +67,7 @@ class Opinion(msgspec.Struct, kw_only=True):
 class Fact(msgspec.Struct, kw_only=True, omit_defaults=True):
     type: str
     roles: dict[str, str]
-    # done, planned, rumoured, denied or background
-    status: str
+    status: Status
     sentence_text: str
     paragraph: int
     sentence: int

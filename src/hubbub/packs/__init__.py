@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hubbub.settings import Settings
 
-BUILT_IN = {name: Path(__file__).parent / name for name in ("voice-of-customer", "finance")}
+BUILT_IN = {name: Path(__file__).parent / name for name in ("voice-of-customer", "finance", "live-event")}
 
 
 def all_packs(workspace: Path) -> dict[str, Path]:

@@ -1,40 +1,115 @@
-"""Puts an Analysis together from one pass of the model."""
+"""Puts an Analysis together from one pass of the model and the rules of the workspace's packs."""
 
 from pathlib import Path
 
-from hubbub.analysis import Analysis
+from hubbub.analysis import Analysis, Fact
+from hubbub.packs import active_packs
 from hubbub.settings import Settings
 from hubbub.signal import Signal
+from hubbub.text.facts import FactFinder
 from hubbub.text.heads import LANGUAGES
 from hubbub.text.language import foreign_language
-from hubbub.text.mentions import find_entities, find_topics, sentiment_of
+from hubbub.text.mentions import Wording, sentiment_of
 from hubbub.text.model import Model
+from hubbub.text.noise import OFF_SUBJECT, Scope
+from hubbub.text.opinions import Pairing
 from hubbub.text.reading import Reading, message_probabilities
+from hubbub.text.rules.fields import field_tags
+from hubbub.text.rules.rulebook import Rulebook, Rules
+from hubbub.text.spelling import Spelt, spell
+from hubbub.text.tone import adjusted, judge_sarcasm
+from hubbub.text.topics import Genre, find_subjects
+
+_POST_MARKS = ("handle", "hashtag", "cashtag", "url")
+_LONG_TEXT = 150
+# Hiding one of these would be the worse mistake.
+_NEVER_NOISE = frozenset(["complaint", "threat_to_leave"])
 
 
 class Analyser:
     def __init__(self, model: Model, folder: Path, settings: Settings) -> None:
         self._model = model
+        self._rulebook = Rulebook(active_packs(folder, settings))
+        self._scope = Scope(settings.rules)
 
     def analyse(self, signal: Signal) -> Analysis:
         foreign = foreign_language(f"{signal.title}\n{signal.text}", signal.lang)
         model = None if foreign else self._model
         readings = [Reading.of(signal.title, model, is_title=True)] if signal.title else []
         readings.append(Reading.of(signal.text, model))
+        return self.interpret(signal, readings, foreign or "und")
+
+    def interpret(self, signal: Signal, readings: list[Reading], language: str) -> Analysis:
+        """Everything that follows the model. `language` counts if the model has not read the text."""
+        message = message_probabilities(readings) if any(reading.passages for reading in readings) else None
+        if message:
+            language = LANGUAGES[message["language"].index(max(message["language"]))]
+        rules = self._rulebook.rules(language)
+        wordings = [Wording(reading, self._rulebook.dictionary, rules.terms) for reading in readings if reading.words]
+        sentences = [spell(wording, rules.grammar.alphabet) for wording in wordings]
         analysis = Analysis(
-            lang=foreign or "und",
+            lang=language,
             sentiment=None,
             sarcastic=False,
             intents=[],
-            entities=[entity for reading in readings for entity in find_entities(reading)],
-            topics=[topic for reading in readings for topic in find_topics(reading)],
-            facts=[],
+            entities=[mention.entity for wording in wordings for mention in wording.mentions],
+            topics=[],
+            facts=_facts(wordings, sentences, rules),
             model=self._model.name,
+            tags=field_tags(signal, self._rulebook.fields),
         )
-        if any(reading.passages for reading in readings):
-            message = message_probabilities(readings)
-            analysis.lang = LANGUAGES[message["language"].index(max(message["language"]))]
-            analysis.sentiment = sentiment_of(message["sentiment"])
-            analysis.sarcastic = message["irony"][1] > 0.5
-            analysis.intents = ["complaint"] if message["complaint"][1] > 0.5 else []
+        genre = _genre(signal, wordings, analysis)
+        if message:
+            _add_opinions(analysis, message["sentiment"], wordings, rules, genre)
+        if genre is not Genre.NEWS:
+            _add_labels(analysis, message, "\n\n".join([one.text for own in sentences for one in own]), rules)
+            if not analysis.noise and wordings and self._scope.excludes(signal, wordings, analysis):
+                analysis.noise = OFF_SUBJECT
+            if not _NEVER_NOISE.isdisjoint(analysis.intents):
+                analysis.noise = ""
         return analysis
+
+
+def _genre(signal: Signal, wordings: list[Wording], analysis: Analysis) -> Genre:
+    kinds = [entity.type for entity in analysis.entities]
+    is_long = sum(len(wording.words) for wording in wordings) > _LONG_TEXT
+    if signal.type == "article" or (is_long and kinds.count("organization") > 3 and "handle" not in kinds):
+        return Genre.NEWS
+    return Genre.POST if any(mark in kinds for mark in _POST_MARKS) else Genre.REVIEW
+
+
+def _facts(wordings: list[Wording], sentences: list[list[Spelt]], rules: Rules) -> list[Fact]:
+    """A fact that a text repeats word for word counts once."""
+    facts: dict[tuple[object, ...], Fact] = {}
+    offset = 0
+    for wording, own in zip(wordings, sentences, strict=True):
+        for fact in FactFinder(wording, rules, offset).facts(own):
+            facts.setdefault((fact.type, fact.status, *sorted(fact.roles.items())), fact)
+        offset += len(wording.mentions)
+    return list(facts.values())
+
+
+def _add_opinions(
+    analysis: Analysis, probabilities: list[float], wordings: list[Wording], rules: Rules, genre: Genre
+) -> None:
+    pairings = [Pairing(wording, rules, find_subjects(wording, genre)) for wording in wordings]
+    overrides = [remark for pairing in pairings for remark in pairing.overrides]
+    filler = [remark for pairing in pairings for remark in pairing.filler]
+    length = sum(len(wording.reading.sentences) for wording in wordings)
+    analysis.sentiment = sentiment_of(adjusted(probabilities, overrides, filler, length))
+    for pairing in pairings:
+        topics, opinions = pairing.topics_and_opinions(genre, analysis.sentiment)
+        analysis.topics += topics
+        analysis.opinions += opinions
+
+
+def _add_labels(analysis: Analysis, message: dict[str, list[float]] | None, spelt: str, rules: Rules) -> None:
+    """Sarcasm, intents and spam."""
+    grammar, present = rules.grammar, set(spelt)
+    intents = ["complaint"] if message and message["complaint"][1] > 0.5 else []
+    if message and analysis.sentiment:
+        judge_sarcasm(analysis, message["irony"][1], grammar.sarcasm.found(spelt, present, analysis.sentiment.label))
+    label = analysis.sentiment.label if analysis.sentiment else None
+    intents += [cue.name for cue in grammar.intents.found(spelt, present, label)]
+    analysis.intents = list(dict.fromkeys(intents))
+    analysis.noise = next((cue.name for cue in grammar.noise.found(spelt, present, label)), "")

@@ -1,73 +1,96 @@
-"""The entities and topics of a reading, each with the sentiment towards it."""
+"""The entities of a reading, from their spelling, the model and the packs' dictionaries."""
 
-from hubbub.analysis import Entity, Label, Sentiment, Topic
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hubbub.analysis import Entity, Label, Sentiment
 from hubbub.text.literals import find_literals
 from hubbub.text.reading import Reading
+from hubbub.text.rules.phrases import Phrases, fold
+from hubbub.text.rules.rulebook import Alias, Term
 from hubbub.text.spans import Run, entity_type, head_runs
 
 _LABELS: tuple[Label, ...] = ("negative", "neutral", "positive")
 _STRONG = 0.75
+NOUNS = ("NOUN", "PROPN", "X")
+
+
+class Mention(NamedTuple):
+    first: int
+    stop: int
+    entity: Entity
+
+
+class Wording:
+    """A reading with its words in the form that rules use, and its entities."""
+
+    def __init__(self, reading: Reading, dictionary: Phrases[Alias], terms: Phrases[Term]) -> None:
+        self.reading = reading
+        self.words = reading.lowered if reading.text.isascii() else list(map(fold, reading.lowered))
+        self.classes = reading.word_classes if reading.passages else ["X"] * len(self.words)
+        self.terms = list(terms.find(self.words))
+        self.ignored = {
+            word for first, stop, term in self.terms if term.kind == "ignore" for word in range(first, stop)
+        }
+        self.mentions = self._find_mentions(dictionary)
+
+    def written(self, first: int, stop: int) -> str:
+        return self.reading.text[self.reading.words[first][0] : self.reading.words[stop - 1][1]]
+
+    def _find_mentions(self, dictionary: Phrases[Alias]) -> list[Mention]:
+        reading = self.reading
+        found = [self._mention(kind, *reading.words_at(*span), span) for kind, *span in find_literals(reading.text)]
+        # A hashtag's word can be a name as well; the other literals cannot.
+        taken = {word for first, stop, entity in found if entity.type != "hashtag" for word in range(first, stop)}
+        names = []
+        for run in head_runs(reading, "entity") if reading.passages else ():
+            free = [word for word in range(*run) if word not in taken]
+            if not self.ignored.issuperset(free):
+                names.append(self._mention(entity_type(reading, run), free[0], free[-1] + 1))
+        if dictionary:
+            known = list(self._known_names(dictionary, names))
+            listed = {word for first, stop, _ in known for word in range(first, stop)}
+            names = known + [name for name in names if listed.isdisjoint(range(name.first, name.stop))]
+        return sorted(found + names, key=lambda mention: mention.entity.start)
+
+    def _known_names(self, dictionary: Phrases[Alias], guessed: list[Mention]) -> Iterator[Mention]:
+        people = {word: Run(*run) for *run, one in guessed if one.type == "person" for word in range(*run)}
+        for first, stop, alias in dictionary.find(self.words):
+            person = people.get(first)
+            # Victoria may be a station, but Victoria Beckham is not.
+            if alias.type != "person" and person and person.stop >= stop and person != (first, stop):
+                continue
+            if stop - first > 1 or self._is_name(first, alias.written):
+                mention = self._mention(alias.type, first, stop)
+                mention.entity.name = alias.name
+                yield mention
+
+    def _is_name(self, word: int, alias: str) -> bool:
+        """Tells Reading from reading, and IT from it."""
+        sentence = self.reading.sentences[self.reading.sentence_index(word)]
+        if not alias.isalpha() or alias.islower():
+            return True
+        if self.written(word, word + 1) == alias and (word != sentence.first or alias.isupper()):
+            return True
+        return self.classes[word] in NOUNS
+
+    def _mention(self, kind: str, first: int, stop: int, span: list[int] | None = None) -> Mention:
+        reading = self.reading
+        start, end = span or reading.offsets(first, stop)
+        paragraph, sentence = reading.position(first)
+        entity = Entity(
+            text=reading.text[start:end],
+            type=kind,
+            start=start,
+            end=end,
+            sentiment=sentiment_of(reading.polarity(first, stop)).label if reading.passages else None,
+            paragraph=paragraph,
+            sentence=sentence,
+        )
+        return Mention(first, stop, entity)
 
 
 def sentiment_of(probabilities: list[float]) -> Sentiment:
     label = _LABELS[probabilities.index(max(probabilities))]
     score = round(probabilities[2] - probabilities[0], 3)
-    return Sentiment(
-        label, score, "none" if label == "neutral" else "strong" if abs(score) >= _STRONG else "mild"
-    )
-
-
-def entity_at(reading: Reading, kind: str, start: int, end: int) -> Entity:
-    first, stop = reading.words_at(start, end)
-    paragraph, sentence = reading.position(first)
-    return Entity(
-        text=reading.text[start:end],
-        type=kind,
-        start=start,
-        end=end,
-        sentiment=sentiment_of(reading.polarity(first, stop)).label if reading.passages else None,
-        paragraph=paragraph,
-        sentence=sentence,
-    )
-
-
-def find_entities(reading: Reading) -> list[Entity]:
-    found = list(find_literals(reading.text))
-    # A hashtag's word can be a name as well; the other literals cannot.
-    taken = {word for kind, *span in found if kind != "hashtag" for word in range(*reading.words_at(*span))}
-    for run in head_runs(reading, "entity") if reading.passages else ():
-        if free := [word for word in range(*run) if word not in taken]:
-            found.append((entity_type(reading, run), *reading.offsets(free[0], free[-1] + 1)))
-    return [entity_at(reading, *mention) for mention in sorted(found, key=lambda mention: mention[1])]
-
-
-def topic_at(reading: Reading, run: Run, opinion: Run | None) -> Topic:
-    start, end = reading.offsets(*run)
-    sentiment = sentiment_of(reading.polarity(*run))
-    paragraph, sentence = reading.position(run.first)
-    return Topic(
-        text=reading.text[start:end],
-        start=start,
-        end=end,
-        sentiment=sentiment.label,
-        strength=sentiment.strength,
-        opinion=reading.text[slice(*reading.offsets(*opinion))]
-        if opinion and sentiment.label != "neutral"
-        else "",
-        paragraph=paragraph,
-        sentence=sentence,
-        key=" ".join(reading.lowered[run.first : run.stop]),
-    )
-
-
-def find_topics(reading: Reading) -> list[Topic]:
-    if not reading.passages:
-        return []
-    opinions = head_runs(reading, "opinion")
-    return [topic_at(reading, run, _nearest(reading, run, opinions)) for run in head_runs(reading, "aspect")]
-
-
-def _nearest(reading: Reading, topic: Run, opinions: list[Run]) -> Run | None:
-    sentence = reading.sentences[reading.sentence_index(topic.first)]
-    nearby = [run for run in opinions if sentence.first <= run.first < sentence.stop and run != topic]
-    return min(nearby, key=lambda run: max(run.first - topic.stop, topic.first - run.stop), default=None)
+    return Sentiment(label, score, "none" if label == "neutral" else "strong" if abs(score) >= _STRONG else "mild")

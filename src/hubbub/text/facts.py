@@ -1,0 +1,115 @@
+"""Finds facts with the packs' patterns, gives each a status, and links its arguments to entities."""
+
+from collections.abc import Iterator
+
+from hubbub.analysis import Entity, Fact
+from hubbub.text.literals import LITERAL_TYPES
+from hubbub.text.mentions import Mention, Wording
+from hubbub.text.rules.alphabet import CONTINUED, FACT
+from hubbub.text.rules.grammar import FactPatterns, any_occurs
+from hubbub.text.rules.patterns import KEY_WORDS, Match
+from hubbub.text.rules.rulebook import Rules
+from hubbub.text.spelling import Spelt, without_asides
+
+# In words: how far back a pronoun can reach.
+_REACH = 90
+_LONGEST_SENTENCE = 1_000
+
+
+class FactFinder:
+    """For one wording. `offset` is the index in the analysis of its first entity."""
+
+    def __init__(self, wording: Wording, rules: Rules, offset: int) -> None:
+        self._wording, self._rules, self._offset = wording, rules, offset
+        self._grammar = rules.grammar
+        self._mention_at = {
+            word: index for index, (first, stop, _) in enumerate(wording.mentions) for word in range(first, stop)
+        }
+
+    def facts(self, sentences: list[Spelt]) -> Iterator[Fact]:
+        for whole in sentences:
+            sentence = without_asides(whole, self._wording)
+            present = set(sentence.text)
+            claimed: set[tuple[str, int]] = set()
+            for number in self._grammar.fact_index.candidates(present):
+                patterns = self._grammar.facts[number]
+                kind, is_fallback = patterns.rule.type, patterns.rule.fallback
+                for match in self._grammar.fact_index.patterns[number].matches(sentence.text):
+                    key_words = range(*match.roles.pop(KEY_WORDS, match[:2]))
+                    if any(word in key_words and (is_fallback or other == kind) for other, word in claimed):
+                        continue
+                    if fact := self._fact(patterns, match, key_words, sentence):
+                        claimed.update((kind, word) for word in key_words)
+                        yield fact
+
+    def _fact(self, patterns: FactPatterns, match: Match, key_words: range, sentence: Spelt) -> Fact | None:
+        codes = list(sentence.text)
+        codes[2 * key_words.start + 1 : 2 * key_words.stop : 2] = FACT + CONTINUED * (len(key_words) - 1)
+        marked, present = "".join(codes), set(codes)
+        if any_occurs(patterns.unless, marked, present):
+            return None
+        spans = match.roles
+        for detail in patterns.details:
+            if detail.can_match(present) and (found := next(detail.matches(marked), None)):
+                spans = spans | {role: span for role, span in found.roles.items() if _is_new(role, span, spans)}
+        roles, mentions = self._arguments(spans, sentence)
+        if not roles or not all(any(role in roles for role in need.split("|")) for need in patterns.rule.needs):
+            return None
+        reading = self._wording.reading
+        word = sentence.words[key_words.start]
+        paragraph, number = reading.position(word)
+        cue = next(self._grammar.statuses.found(marked, present), None)
+        return Fact(
+            type=patterns.rule.type,
+            roles=roles,
+            status=cue.name if cue else patterns.rule.status,
+            sentence_text=self._wording.written(*reading.sentences[reading.sentence_index(word)][:2])[
+                :_LONGEST_SENTENCE
+            ],
+            paragraph=paragraph,
+            sentence=number,
+            mentions=mentions,
+        )
+
+    def _arguments(self, spans: dict[str, tuple[int, int]], sentence: Spelt) -> tuple[dict[str, str], dict[str, int]]:
+        roles, mentions = {}, {}
+        for role, (start, end) in spans.items():
+            first, stop = sentence.words[start], sentence.words[end - 1] + 1
+            if kind := self._rules.pronouns.get(" ".join(self._wording.words[first:stop])):
+                index = self._antecedent(kind, first, spans, sentence)
+                if index is None:
+                    continue
+                roles[role] = self._entity(index).text
+            else:
+                index = self._named(first, stop)
+                roles[role] = " ".join(self._wording.written(first, stop).split())
+            if index is not None:
+                mentions[role] = self._offset + index
+        return roles, mentions
+
+    def _entity(self, index: int) -> Entity:
+        return self._wording.mentions[index].entity
+
+    def _named(self, first: int, stop: int) -> int | None:
+        """The mention that makes up at least half of these words."""
+        inside = [self._mention_at[word] for word in range(first, stop) if word in self._mention_at]
+        best = max(inside, key=inside.count, default=None)
+        return best if best is not None and 2 * inside.count(best) >= stop - first else None
+
+    def _antecedent(self, kind: str, word: int, spans: dict[str, tuple[int, int]], sentence: Spelt) -> int | None:
+        """The first name of this type in the nearest sentence that has one: that is usually its subject."""
+        arguments = {self._mention_at.get(sentence.words[start]) for start, _ in spans.values()}
+        earlier = {self._mention_at.get(before) for before in range(max(0, word - _REACH), word)} - arguments
+        names = [index for index in earlier if index is not None and self._can_be(kind, self._wording.mentions[index])]
+        return min(names, key=lambda index: (-self._entity(index).sentence, index), default=None)
+
+    def _can_be(self, kind: str, mention: Mention) -> bool:
+        """A name in brackets is a ticker or a news agency."""
+        in_brackets = mention.first > 0 and self._wording.words[mention.first - 1] == "("
+        return mention.entity.type == kind and kind not in LITERAL_TYPES and not in_brackets
+
+
+def _is_new(role: str, span: tuple[int, int], spans: dict[str, tuple[int, int]]) -> bool:
+    return (
+        role not in spans and role != KEY_WORDS and all(span[0] >= end or span[1] <= at for at, end in spans.values())
+    )

@@ -1,0 +1,1 @@
+"""Reads the rules in packs, and matches their phrases and patterns. Nothing here needs the model."""

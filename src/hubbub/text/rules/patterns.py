@@ -1,0 +1,207 @@
+"""Patterns over words, word classes and entities. docs/patterns.md describes the language."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
+
+from hubbub.text.rules.alphabet import ANY_CLASS, CLASS_CODES, CONTINUED, Alphabet
+from hubbub.text.rules.phrases import phrase_words, spellings
+
+# The role of the words in square brackets.
+KEY_WORDS = "_"
+_TOKEN = re.compile(
+    r"""\s*(?: (?<=\s)\|| \{\w+: | "[^"]+" | "{3} | <[\w ]+> | \.\.\.\d* | @?\w[\w'-]*(?:\([\w'|]+\))? | \S )""",
+    re.VERBOSE,
+)
+_REST_OF_ENTITY = f"(?:.{CONTINUED})*(?!.{CONTINUED})"
+_ANY = f".{ANY_CLASS}{_REST_OF_ENTITY}"
+_GAP = 8
+# Every repetition is bounded, so that no pattern takes long on a long sentence.
+_REPEATS = {"?": "?", "*": "{0,14}", "+": "{1,14}"}
+_CLOSERS = frozenset([")", "]", "}", " |", ""])
+
+
+class PatternError(ValueError):
+    pass
+
+
+class Part(NamedTuple):
+    regex: str
+    # A match holds at least one character of each of these sets.
+    needs: tuple[frozenset[str], ...] = ()
+    # If it is just one word out of several, or one class out of several: their characters.
+    words: str = ""
+    classes: str = ""
+
+
+NEVER = Part("(?!)", (frozenset(),))
+
+
+def _frequency(codes: frozenset[str], alphabet: Alphabet) -> float:
+    return sum(alphabet.frequency.get(code, 1.0) for code in codes)
+
+
+def _one_word(codes: str) -> Part:
+    return Part(f"[{codes}].", (frozenset(codes),), words=codes)
+
+
+def _one_class(codes: str) -> Part:
+    return Part(f".[{codes}]{_REST_OF_ENTITY if not codes.isupper() or not codes.isascii() else ''}",
+                (frozenset(codes),), classes=codes)  # fmt: skip
+
+
+def any_of(parts: list[Part], alphabet: Alphabet) -> Part:
+    words, classes = "".join(part.words for part in parts), "".join(part.classes for part in parts)
+    parts = [part for part in parts if not part.words and not part.classes]
+    parts += ([_one_word(words)] if words else []) + ([_one_class(classes)] if classes else [])
+    if len(parts) <= 1:
+        return parts[0] if parts else NEVER
+    regex = "(?:" + "|".join(part.regex for part in parts) + ")"
+    if not all(part.needs for part in parts):
+        return Part(regex)
+    rarest = [min(part.needs, key=lambda codes: _frequency(codes, alphabet)) for part in parts]
+    return Part(regex, (frozenset().union(*rarest),))
+
+
+def any_phrase(phrases: Iterable[str], alphabet: Alphabet) -> Part:
+    single, longer = "", []
+    for words in sorted(map(phrase_words, phrases), key=len, reverse=True):
+        if len(words) == 1:
+            single += alphabet.add_word(words[0])
+        elif words:
+            codes = [alphabet.add_word(word) for word in words]
+            longer.append(Part(".".join(codes) + ".", (frozenset(min(codes, key=alphabet.frequency.__getitem__)),)))
+    return any_of([*longer, _one_word(single)] if single else longer, alphabet)
+
+
+def parse(pattern: str, alphabet: Alphabet, named: Callable[[str], Part]) -> Part:
+    """`named` gives the word list or part that `@name` stands for."""
+    parser = _Parser(pattern, alphabet, named)
+    part = parser.choices()
+    if parser.tokens[-1]:
+        raise PatternError(f"{parser.tokens[-1]} closes nothing")
+    return part
+
+
+class _Parser:
+    def __init__(self, pattern: str, alphabet: Alphabet, named: Callable[[str], Part]) -> None:
+        self._alphabet, self._named = alphabet, named
+        # A bar after a space separates whole sequences; without one it separates single items.
+        tokens = [" |" if token[1:].strip() == "|" else token.strip() for token in _TOKEN.findall(pattern)]
+        self.tokens = ["", *reversed(tokens)]
+
+    def _takes(self, token: str) -> bool:
+        return self.tokens[-1] == token and bool(self.tokens.pop())
+
+    def choices(self) -> Part:
+        choices = [self._sequence()]
+        while self._takes(" |"):
+            choices.append(self._sequence())
+        return choices[0] if len(choices) == 1 else any_of(choices, self._alphabet)
+
+    def _sequence(self) -> Part:
+        parts = [self._item()]
+        while self.tokens[-1] not in _CLOSERS:
+            parts.append(self._item())
+        if len(parts) == 1:
+            return parts[0]
+        return Part("".join(part.regex for part in parts), tuple(need for part in parts for need in part.needs))
+
+    def _item(self) -> Part:
+        if self._takes("!"):
+            return Part(f"(?!{self._item().regex})")
+        if self._takes("&"):
+            return Part(f"(?={self._item().regex})")
+        choices = [self._atom()]
+        while self._takes("|"):
+            choices.append(self._atom())
+        part = choices[0] if len(choices) == 1 else any_of(choices, self._alphabet)
+        if self.tokens[-1] in _REPEATS:
+            repeat = self.tokens.pop()
+            return Part(f"(?:{part.regex}){_REPEATS[repeat]}", part.needs if repeat == "+" else ())
+        return part
+
+    def _enclosed(self, opener: str, closer: str) -> Part:
+        part = self.choices()
+        if not self._takes(closer):
+            raise PatternError(f"{opener} lacks its {closer}")
+        return part
+
+    def _atom(self) -> Part:
+        token = self.tokens[-1]
+        if token in _CLOSERS or token in _REPEATS or token in ("|", "{", "<", ">", "@", '"'):
+            place = f"before {token.strip()}" if token else "at the end"
+            raise PatternError(f'a word is missing {place}; to match a mark itself, put it in "quotes"')
+        self.tokens.pop()
+        if token == "(":
+            return self._enclosed(token, ")")
+        if token == "[" or token[0] == "{":
+            part = self._enclosed(token, "]" if token == "[" else "}")
+            return Part(f"(?P<{token[1:-1] or KEY_WORDS}>{part.regex})", part.needs)
+        if token in ("^", "$", "_"):
+            return Part({"^": "(?<!.)", "$": "(?!.)", "_": _ANY}[token])
+        if token.startswith("..."):
+            return Part(f"(?:{_ANY}){{0,{min(int(token[3:] or _GAP), 60)}}}?")
+        if token[0] == "@":
+            return self._named(token[1:])
+        if token[0] == "<":
+            return _one_class(self._alphabet.add_type(token[1:-1].lower()))
+        if token in CLASS_CODES:
+            return _one_class(CLASS_CODES[token])
+        return any_phrase(spellings(token[1:-1] if token[0] == '"' else token), self._alphabet)
+
+
+class Match(NamedTuple):
+    """Counts words of the spelt sentence."""
+
+    first: int
+    stop: int
+    roles: dict[str, tuple[int, int]]
+
+
+class Pattern:
+    def __init__(self, part: Part, alphabet: Alphabet) -> None:
+        self._source = part.regex
+        self.needs = sorted(set(part.needs), key=lambda codes: _frequency(codes, alphabet))[:4]
+
+    @cached_property
+    def _compiled(self) -> tuple[re.Pattern[str], list[str]]:
+        """Compiled when first needed, since most patterns never are on a few texts."""
+        roles = re.findall(r"\(\?P<(\w+)>", self._source)
+        numbers = count()
+        return re.compile(re.sub(r"\(\?P<\w+>", lambda _: f"(?P<r{next(numbers)}>", self._source)), roles
+
+    def can_match(self, present: set[str]) -> bool:
+        return not any(map(present.isdisjoint, self.needs))
+
+    def occurs(self, spelt: str) -> bool:
+        return self._compiled[0].search(spelt) is not None
+
+    def matches(self, spelt: str) -> Iterator[Match]:
+        regex, roles = self._compiled
+        for match in regex.finditer(spelt):
+            spans = zip(roles, match.regs[1:], strict=True)
+            found = {role: (start // 2, end // 2) for role, (start, end) in spans if end > start}
+            if match.end() > match.start():
+                yield Match(match.start() // 2, match.end() // 2, found)
+
+
+class PatternIndex:
+    """Finds the few patterns that could match a sentence without trying each."""
+
+    def __init__(self, patterns: list[Pattern]) -> None:
+        self.patterns = patterns
+        self._always = [number for number, pattern in enumerate(patterns) if not pattern.needs]
+        self._by_trigger: dict[str, list[int]] = {}
+        for number, pattern in enumerate(patterns):
+            for code in pattern.needs[0] if pattern.needs else ():
+                self._by_trigger.setdefault(code, []).append(number)
+
+    def candidates(self, present: set[str]) -> list[int]:
+        """Their numbers, in order."""
+        numbers = set(self._always)
+        for code in self._by_trigger.keys() & present:
+            numbers.update(self._by_trigger[code])
+        return [number for number in sorted(numbers) if self.patterns[number].can_match(present)]

@@ -1,0 +1,72 @@
+"""Spells a text's sentences in the alphabet that patterns match."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hubbub.text.mentions import Wording
+from hubbub.text.rules.alphabet import CLASS_CODES, CONTINUED, OTHER_WORD, Alphabet
+
+_YEAR = re.compile(r"1[89]\d\d|20\d\d")
+_MISTAKEN_FOR_NAMES = ("NOUN", "ADJ", "X")
+# Longer sentences are matched in pieces, which bounds the time that one pattern can take.
+_LONGEST = 120
+_LONGEST_ASIDE = 12
+_ASIDE_WORDS = frozenset(["million", "billion", "nyse", "nasdaq"])
+
+
+class Spelt(NamedTuple):
+    """A sentence."""
+
+    text: str
+    # The index in the reading of each of its words.
+    words: Sequence[int]
+
+
+def spell(wording: Wording, alphabet: Alphabet) -> list[Spelt]:
+    codes = [OTHER_WORD] * (2 * len(wording.words))
+    codes[::2] = [alphabet.words.get(word, OTHER_WORD) for word in wording.words]
+    codes[1::2] = _class_codes(wording, alphabet)
+    text = "".join(codes)
+    pieces = [
+        range(start, min(start + _LONGEST, stop))
+        for first, stop, _ in wording.reading.sentences
+        for start in range(first, stop, _LONGEST)
+    ]
+    return [Spelt(text[2 * words.start : 2 * words.stop], words) for words in pieces]
+
+
+def _class_codes(wording: Wording, alphabet: Alphabet) -> list[str]:
+    codes = [CLASS_CODES[name] for name in wording.classes]
+    text, spans = wording.reading.text, wording.reading.words
+    for first, stop, _ in wording.reading.sentences:
+        capitals = [word for word in range(first + 1, stop) if text[spans[word][0]].isupper()]
+        # Capitals mark names, except in a headline that has them on every word.
+        if len(capitals) < 0.6 * (stop - first):
+            for word in capitals:
+                if wording.classes[word] in _MISTAKEN_FOR_NAMES:
+                    codes[word] = CLASS_CODES["PROPN"]
+    for word, form in enumerate(wording.words):
+        if form[0] in "12" and _YEAR.fullmatch(form):
+            codes[word] = CLASS_CODES["YEAR"]
+    # Of two that overlap, such as a hashtag and the name in it, the one that starts first counts.
+    for first, stop, entity in reversed(wording.mentions):
+        codes[first:stop] = [alphabet.type_code(entity.type), *CONTINUED * (stop - first - 1)][: stop - first]
+    return codes
+
+
+def without_asides(sentence: Spelt, wording: Wording) -> Spelt:
+    """Leaves out brackets that hold a ticker, an abbreviation or a sum in another currency."""
+    forms = wording.words[sentence.words[0] : sentence.words[-1] + 1]
+    if "(" not in forms:
+        return sentence
+    kept, opened = list(sentence.words), 0
+    for word, form in zip(sentence.words, forms, strict=True):
+        if form == "(":
+            opened = word
+        elif form == ")" and opened in kept and 0 < word - opened <= _LONGEST_ASIDE:
+            inside = wording.written(opened, word + 1).strip("()").split()
+            if not any(len(one) > 2 and one.isalpha() and one.islower() for one in set(inside) - _ASIDE_WORDS):
+                kept = [other for other in kept if not opened <= other <= word]
+    offsets = [2 * (word - sentence.words[0]) for word in kept]
+    return Spelt("".join([sentence.text[offset : offset + 2] for offset in offsets]), kept)
