@@ -114,7 +114,7 @@ def _write_graph(weights: Weights, path: Path) -> None:
     shared.node("If", "fast", then_branch=early.exit(states, 0), else_branch=late.exit(deep, 1))
     shared.rename_last(_OUTPUTS)
     inputs = [
-        helper.make_tensor_value_info("ids", TensorProto.INT64, [1, "tokens"]),
+        helper.make_tensor_value_info("ids", TensorProto.INT64, ["texts", "tokens"]),
         helper.make_tensor_value_info("fast", TensorProto.BOOL, []),
     ]
     operators = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from hubbub import Deletion, Signal, Workspace
 from hubbub.signal import LATEST, Reject
+from tests.fixtures.clickhouse import fresh_database, on_server
 
 START = datetime(2026, 1, 30, tzinfo=UTC)
 TEXTS = ["Lovely staff", "The seats in Madrid were filthy", "Acme Rail runs to Lisbon on Monday", ""]
@@ -20,9 +21,12 @@ deletes = st.tuples(st.just("delete"), st.integers(0, 4))
 histories = st.lists(st.one_of(posts, posts, reposts, deletes), min_size=1, max_size=10)
 
 
-@pytest.fixture(scope="module")
-def ws(tmp_path_factory):
-    with Workspace(tmp_path_factory.mktemp("invariants")).create() as workspace:
+@pytest.fixture(scope="module", params=["embedded", "server"])
+def ws(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("invariants")
+    if request.param == "server":
+        on_server(folder, fresh_database(request.getfixturevalue("clickhouse_address")))
+    with Workspace(folder).create() as workspace:
         yield workspace
 
 

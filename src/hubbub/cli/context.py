@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from hubbub.workspace import Workspace
 
 _folder: str | None = None
+_cluster: str | None = None
 _workspace: "Workspace | None" = None
 
 
@@ -14,12 +15,17 @@ def choose_workspace(folder: str | None) -> None:
     _folder = folder or _folder
 
 
+def choose_cluster(address: str | None) -> None:
+    global _cluster
+    _cluster = address
+
+
 def workspace() -> "Workspace":
     global _workspace
     if _workspace is None:
         from hubbub.workspace import Workspace
 
-        _workspace = Workspace(_folder)
+        _workspace = Workspace(_folder, cluster=_cluster)
     return _workspace
 
 

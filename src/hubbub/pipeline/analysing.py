@@ -16,7 +16,7 @@ from hubbub.text.choosing import chosen_model
 from hubbub.text.corrections import CORRECTED, CORRECTIONS
 
 # The workspace's files that change what analysis finds.
-_RULE_FOLDERS = ("packs", "places", "model")
+RULE_FOLDERS = ("packs", "places", "model")
 
 
 class Setup(msgspec.Struct, frozen=True):
@@ -27,7 +27,7 @@ class Setup(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, folder: Path, settings: Settings) -> "Setup":
-        files = sorted(path for name in _RULE_FOLDERS for path in (folder / name).rglob("*"))
+        files = sorted(path for name in RULE_FOLDERS for path in (folder / name).rglob("*"))
         stamp = hash(tuple(path.stat().st_mtime_ns for path in files))
         return cls(str(folder), settings.model_dump_json(exclude_defaults=True), stamp)
 

@@ -1,27 +1,25 @@
 """The one way in: skip what is known, analyse the rest, and store it."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from pathlib import Path
 
 import msgspec
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from hubbub.pipeline.analysing import Setup, analyse_table
+from hubbub.pipeline.analysing import Setup
 from hubbub.pipeline.batching import Batch, batches
+from hubbub.pipeline.tasks import TableAnalysis, text_sizes
 from hubbub.pipeline.workers import Workers
-from hubbub.signal import SIGNAL_SCHEMA, Record, Reject
+from hubbub.resolve.refresh import refresh
+from hubbub.settings import Settings
+from hubbub.signal import Record, Reject
 from hubbub.store import Store, ledger, writer
 
-T = TypeVar("T")
-_BATCHES_IN_FLIGHT = 2
+# A batch has about this many tasks, so each further so many workers need one more batch under way.
+_TASKS_IN_A_BATCH = 20
 _REJECTS_SHOWN = 20
-# In bytes of text: one task for a worker, and the least for which starting the workers pays.
-TASK_SIZE = 12_000
-WORTH_WORKERS = 40_000
 
 
 class Counts(msgspec.Struct):
@@ -45,20 +43,10 @@ class Counts(msgspec.Struct):
         )
 
 
-def run_tasks(workers: Workers, size: int, work: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> list[Future[T]]:
-    """In the workers, unless there is too little text to be worth starting them."""
-    if workers.started or size >= WORTH_WORKERS:
-        return [workers.submit(work, *task) for task in tasks]
-    futures: list[Future[T]] = []
-    for task in tasks:
-        futures.append(Future())
-        futures[-1].set_result(work(*task))
-    return futures
-
-
 class Loader:
-    def __init__(self, store: Store, setup: Setup, workers: Workers) -> None:
-        self._store, self._setup, self._workers = store, setup, workers
+    def __init__(self, store: Store, folder: Path, settings: Settings, workers: Workers) -> None:
+        self._store, self._folder, self._settings, self._workers = store, folder, settings, workers
+        self._setup = Setup.of(folder, settings)
 
     def load(
         self,
@@ -80,11 +68,16 @@ class Loader:
                 if on_stored:
                     on_stored(total)
 
+        def after(previous: Future[Counts] | None, rest: Callable[[], Counts]) -> Counts:
+            if previous:
+                previous.result()  # nothing is stored past a batch that failed
+            return rest()
+
         writing = ThreadPoolExecutor(1)
         try:
             for batch in batches(records):
-                pending.append(writing.submit(self._prepare(batch, again)))
-                settle(_BATCHES_IN_FLIGHT - 1)
+                pending.append(writing.submit(after, pending[-1] if pending else None, self._prepare(batch, again)))
+                settle(1 + self._workers.count // _TASKS_IN_A_BATCH)
             settle(0)
         finally:
             writing.shutdown(wait=False, cancel_futures=True)
@@ -95,15 +88,22 @@ class Loader:
         signals = batch.signals()
         if signals is None:
             return lambda: self._write(batch, 0, [], again)
-        has_text = _text_sizes(signals) > 0
-        if not has_text.any():
+        if not text_sizes(signals).any():
             return lambda: self._write(batch, len(signals), [signals], again)
         unknown = ledger.fresh(self._store, signals, again=again).select(signals.column_names)
-        sizes = _text_sizes(unknown)
-        numbers, texts = unknown.filter(sizes == 0), unknown.filter(sizes > 0)
-        tasks = ((self._setup, part) for part in _split(texts, sizes[sizes > 0]))
-        futures = run_tasks(self._workers, int(sizes.sum()), analyse_table, tasks)
-        return lambda: self._write(batch, len(signals), [numbers, _joined(texts, futures)], again)
+        has_text = text_sizes(unknown) > 0
+        analysis = TableAnalysis(self._workers, self._setup, unknown.filter(has_text))
+
+        def finish() -> Counts:
+            analysed = analysis.rows()
+            for rows in analysed:
+                refresh(self._store, self._folder, self._settings, rows)
+            batch.rejects += analysis.rejects
+            return self._write(
+                batch, len(signals) - len(analysis.rejects), [unknown.filter(~has_text), *analysed], again
+            )
+
+        return finish
 
     def _write(self, batch: Batch, read: int, tables: list[pa.Table], again: bool) -> Counts:
         counts = Counts(rejected=len(batch.rejects), rejects=batch.rejects)
@@ -116,24 +116,3 @@ class Loader:
             writer.write_rejects(self._store, batch.rejects)
         counts.known = read - counts.new - counts.updated + max(0, len(batch.deletions) - counts.deleted)
         return counts
-
-
-def _text_sizes(signals: pa.Table) -> np.ndarray[Any, Any]:
-    sizes: np.ndarray[Any, Any] = np.sum([pc.binary_length(signals[name]) for name in ("title", "text", "stated")], 0)
-    return sizes
-
-
-def _split(texts: pa.Table, sizes: np.ndarray[Any, Any]) -> Iterator[pa.Table]:
-    task_of_row = np.cumsum(sizes + 40) // TASK_SIZE
-    columns = texts.select(SIGNAL_SCHEMA.names)
-    for rows in np.split(np.arange(len(texts)), np.flatnonzero(np.diff(task_of_row)) + 1):
-        if len(rows):
-            yield columns.take(rows)  # a slice would be sent with all of its parent's data
-
-
-def _joined(texts: pa.Table, futures: list[Future[pa.Table]]) -> pa.Table:
-    if not futures:
-        return texts
-    found = pa.concat_tables(future.result() for future in futures)
-    kept = texts.drop_columns([name for name in found.column_names if name in texts.column_names])
-    return pa.table([*kept.columns, *found.columns], [*kept.column_names, *found.column_names])

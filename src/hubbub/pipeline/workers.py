@@ -6,20 +6,46 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
+
+from hubbub.errors import HubbubError
+from hubbub.settings import Settings
 
 T = TypeVar("T")
 # Each worker has one core; libraries that start their own threads would only compete.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
-class Workers(Executor):
+class Workers(Protocol):
+    """An Executor, here or on a cluster."""
+
+    @property
+    def count(self) -> int: ...
+
+    @property
+    def started(self) -> bool: ...
+
+    def submit(self, fn: Callable[..., T], /, *args: Any) -> Future[T]: ...
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None: ...
+
+
+def open_workers(settings: Settings) -> Workers:
+    if settings.cluster.address:
+        from hubbub.pipeline.dask_workers import DaskWorkers
+
+        return DaskWorkers(settings.cluster)
+    return LocalWorkers(settings.analysis.workers)
+
+
+class LocalWorkers(Executor):
     def __init__(self, count: int = 0) -> None:
         import loky
 
         self.count: int = count or loky.cpu_count()
         self._pool: Any = None
         self._starting = threading.Lock()
+        self._closed = False
 
     @property
     def started(self) -> bool:
@@ -30,6 +56,8 @@ class Workers(Executor):
         import loky
 
         with self._starting:
+            if self._closed:
+                raise HubbubError("The workspace was closed.")
             try:
                 future: Future[T] = self._open_pool().submit(fn, *args, **kwargs)
             except loky.BrokenProcessPool:
@@ -47,7 +75,8 @@ class Workers(Executor):
         return self._pool
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        pool, self._pool = self._pool, None
+        with self._starting:
+            pool, self._pool, self._closed = self._pool, None, True
         if pool:
             pool.shutdown(wait=wait, kill_workers=cancel_futures)
 

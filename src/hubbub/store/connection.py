@@ -10,9 +10,19 @@ import pyarrow as pa
 from hubbub.errors import HubbubError, StoreError, UsageError
 
 DATABASE = "hubbub"
+SESSION_SETTINGS: dict[str, int | str] = {
+    "max_partitions_per_insert_block": 0,  # an archive of many years is ordinary input
+    "max_query_size": 16_000_000,
+    "async_insert": 0,
+    "output_format_arrow_compression_method": "none",
+}
 Parameters = Mapping[str, Any] | None
 Tables = Mapping[str, pa.Table] | None
 _ERROR_NOISE = re.compile(r"^.*?DB::Exception: |\s*\(version [^\n]*$", re.DOTALL)
+
+
+class AwayError(Exception):
+    """The server, or the process that owned the store, does not answer. Trying again may work."""
 
 
 class Connection(Protocol):
@@ -40,7 +50,11 @@ def explained(*, users_sql: bool = False) -> Iterator[None]:
     """Turns the engine's exceptions into ours."""
     try:
         yield
+    except (AwayError, HubbubError):
+        raise
     except Exception as error:  # the driver, the engine and Arrow share no narrower base
+        if type(error).__name__ == "OperationalError":  # by name, so that guests need not import the driver
+            raise AwayError from error
         kind: type[HubbubError] = UsageError if users_sql else StoreError
         lead = "The SQL was refused" if users_sql else "The store failed"
         raise kind(f"{lead}: {_ERROR_NOISE.sub('', str(error))[:1500]}") from error

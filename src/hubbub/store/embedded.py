@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -15,10 +14,9 @@ from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.binding import bind_query
 
 from hubbub.settings.store import StoreSettings
-from hubbub.store.connection import DATABASE, Parameters, Tables, explained
+from hubbub.store.connection import DATABASE, SESSION_SETTINGS, explained
 
 _STREAMED_ROWS = 20_000
-_COLUMN_TYPES = {pa.string(): "String", pa.int64(): "Int64", pa.uint64(): "UInt64", pa.float64(): "Float64"}
 
 _CONFIG = """<clickhouse>
   <users_config>{folder}/users.xml</users_config>
@@ -39,12 +37,7 @@ _CONFIG = """<clickhouse>
 # The engine's file functions obey only the `default` user's limits, so that one is the sandbox.
 _USERS = """<clickhouse>
   <profiles>
-    <default>
-      <max_partitions_per_insert_block>0</max_partitions_per_insert_block>
-      <max_query_size>16000000</max_query_size>
-      <async_insert>0</async_insert>
-      <output_format_arrow_compression_method>none</output_format_arrow_compression_method>
-    </default>
+    <default>{session}</default>
     <analyst>
       <readonly>1</readonly><allow_ddl>0</allow_ddl><final>1</final>
       <max_execution_time>{seconds}</max_execution_time>
@@ -71,7 +64,12 @@ class Engine:
         self._path = str((folder / "store").resolve())
         password, memory = secrets.token_hex(16), settings.memory_mb * 1_000_000
         config = folder.resolve() / "engine.xml"
-        limits = {"seconds": settings.sql_seconds, "rows": settings.sql_rows, "query_memory": memory // 2}
+        limits: dict[str, object] = {
+            "seconds": settings.sql_seconds,
+            "rows": settings.sql_rows,
+            "query_memory": memory // 2,
+        }
+        limits["session"] = "".join(f"<{name}>{value}</{name}>" for name, value in SESSION_SETTINGS.items())
         with explained():
             config.write_text(_CONFIG.format(folder=escape(str(config.parent)), memory=memory), "utf-8")
             (folder / "users.xml").write_text(_USERS.format(password=password, database=DATABASE, **limits))
@@ -87,58 +85,14 @@ class Engine:
         options = self._options[sandboxed]
         return clickhouse_connect.get_client(interface="chdb", path=self._path, chdb_options=options, database=database)
 
-    def bare_session(self, *, sandboxed: bool) -> Any:
-        """The client library would hold a whole Arrow result in memory; the engine's own can stream it."""
-        session = chdb.connect(f"{self._path}?{urlencode(self._options[sandboxed])}")
-        session.query(f"USE {DATABASE}")
-        return session
+    def stream(self, sql: str, parameters: dict[str, Any], *, sandboxed: bool) -> Iterator[pa.RecordBatch]:
+        # The driver would hold a whole Arrow result in memory; the engine's own session can stream it.
+        bound, values = bind_query(sql, parameters)
+        values = {name.removeprefix("param_"): value for name, value in values.items()}
+        with chdb.connect(f"{self._path}?{urlencode(self._options[sandboxed])}") as session:
+            session.query(f"USE {DATABASE}")
+            with session.send_query(bound, "Arrow", params=values) as result:
+                yield from result.record_batch(_STREAMED_ROWS)
 
     def close(self) -> None:
         self._keeper.close()
-
-
-class EmbeddedConnection:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        with explained():
-            self._client = engine.client()
-
-    @cached_property
-    def _sandbox(self) -> Client:
-        return self._engine.client(sandboxed=True)
-
-    def query(self, sql: str, parameters: Parameters = None, tables: Tables = None) -> pa.Table:
-        with explained():
-            for name, rows in (tables or {}).items():
-                columns = ", ".join(f"{field.name} {_COLUMN_TYPES[field.type]}" for field in rows.schema)
-                self._client.command(f"CREATE OR REPLACE TEMPORARY TABLE {name} ({columns})")
-                self._client.insert_arrow(name, rows)
-            return self._client.query_arrow(sql, dict(parameters or {}))
-
-    def command(self, sql: str, parameters: Parameters = None) -> None:
-        with explained():
-            self._client.command(sql, dict(parameters or {}))
-
-    def insert(self, table: str, rows: pa.Table) -> None:
-        with explained():
-            self._client.insert_arrow(table, rows)
-
-    def sandboxed(self, sql: str, parameters: Parameters = None) -> pa.Table:
-        with explained(users_sql=True):
-            return self._sandbox.query_arrow(sql, dict(parameters or {}))
-
-    def stream(self, sql: str, parameters: Parameters = None, sandboxed: bool = False) -> Iterator[pa.Table]:
-        bound, values = bind_query(sql, dict(parameters or {}))
-        values = {name.removeprefix("param_"): value for name, value in values.items()}
-        with (
-            explained(users_sql=sandboxed),
-            self._engine.bare_session(sandboxed=sandboxed) as session,
-            session.send_query(bound, "Arrow", params=values) as result,
-        ):
-            for batch in result.record_batch(_STREAMED_ROWS):
-                yield pa.Table.from_batches([batch])
-
-    def close(self) -> None:
-        self._client.close()
-        if "_sandbox" in vars(self):
-            self._sandbox.close()

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import threading
-import time
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,13 +11,12 @@ from filelock import FileLock, Timeout
 
 from hubbub.errors import StoreError
 from hubbub.settings.store import StoreSettings
-from hubbub.store.connection import Connection
-from hubbub.store.sharing import GuestConnection, Host, OwnerGoneError
+from hubbub.store.connection import AwayError, Connection
+from hubbub.store.sharing import GuestConnection, Host
 
 if TYPE_CHECKING:
     from hubbub.store.embedded import Engine
 
-_PATIENCE_SECONDS = 120
 # A process can hold one engine. A second workspace gets a child process to run its own.
 _engine_slot = threading.Lock()
 
@@ -32,29 +31,29 @@ class Ownership:
         self._host: Host | None = None
         self._child: subprocess.Popen[bytes] | None = None
 
+    @property
+    def is_owner(self) -> bool:
+        return self._engine is not None or self._child is not None
+
     def connect(self) -> Connection:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
         with self._deciding:
-            while time.monotonic() < deadline:
-                if self._engine or self._take_over():
-                    return self._connect_directly()
-                try:
-                    return GuestConnection(self._folder)
-                except OwnerGoneError:
-                    time.sleep(0.05)  # it is starting or stopping
-        raise StoreError(f"Another process holds {self._folder} and does not answer. Stop it, then try again.")
+            if self._engine or self._take_over():
+                return self._connect_directly()
+            return GuestConnection(self._folder)
 
     def _connect_directly(self) -> Connection:
-        from hubbub.store.embedded import EmbeddedConnection
+        from hubbub.store.driver import DriverConnection
 
         assert self._engine
-        return EmbeddedConnection(self._engine)
+        return DriverConnection(self._engine)
 
     def _take_over(self) -> bool:
         try:
             self._claim.acquire(blocking=False)
         except Timeout:
             return False
+        except OSError as error:
+            raise StoreError(f"Cannot write to {self._folder}: {error.strerror}.") from None
         if not _engine_slot.acquire(blocking=False):
             self._claim.release()
             if self._child is None or self._child.poll() is not None:
@@ -95,6 +94,7 @@ class Ownership:
 
 if __name__ == "__main__":
     ownership = Ownership(Path(sys.argv[1]), StoreSettings.model_validate_json(sys.argv[2]))
-    ownership.connect().close()
-    sys.stdin.read()
+    with suppress(AwayError):  # another process was quicker, and is still starting
+        ownership.connect().close()
+        sys.stdin.read()
     ownership.close()

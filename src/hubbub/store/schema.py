@@ -21,7 +21,7 @@ def format_version() -> int:
     return max(int(folder.name) for folder in MIGRATIONS.iterdir() if folder.name.isdigit())
 
 
-def _statements(folder: Path) -> list[str]:
+def statements(folder: Path) -> list[str]:
     script = "\n".join(path.read_text("utf-8") for path in sorted(folder.glob("*.sql")))
     return [statement for statement in re.split(r";\s*\n", re.sub(r"(?m)^\s*--.*$", "", script)) if statement.strip()]
 
@@ -33,7 +33,7 @@ def _stored(store: "Store") -> tuple[int, str]:
 
 
 def bring_up_to_date(store: "Store") -> None:
-    views = [Template(view).substitute(zone=f"'{store.zone}'") for view in _statements(_VIEWS)]
+    views = [Template(view).substitute(zone=f"'{store.zone}'") for view in statements(_VIEWS)]
     wanted = (format_version(), xxh3_64_hexdigest("".join(views).encode()))
     if _stored(store) == wanted:
         return
@@ -44,9 +44,9 @@ def bring_up_to_date(store: "Store") -> None:
                 f"This workspace has format {version}, and this hubbub reads up to {wanted[0]}. Upgrade hubbub."
             )
         for step in range(version + 1, wanted[0] + 1):
-            for statement in _statements(MIGRATIONS / f"{step:03}"):
-                store.command(statement)
+            for statement in statements(MIGRATIONS / f"{step:03}"):
+                store.define(statement)
             store.state.put("store", "format", (step, ""))
         for view in views:
-            store.command(view)
+            store.define(view)
         store.state.put("store", "format", wanted)

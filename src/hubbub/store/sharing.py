@@ -18,13 +18,9 @@ from typing import Any
 import pyarrow as pa
 
 from hubbub.errors import HubbubError
-from hubbub.store.connection import Connection, Parameters, Tables
+from hubbub.store.connection import AwayError, Connection, Parameters, Tables
 
 _ADDRESS_FILE = "owner.json"
-
-
-class OwnerGoneError(Exception):
-    """The owner stopped. The caller can try again, perhaps as the new owner."""
 
 
 class Host:
@@ -95,7 +91,7 @@ class GuestConnection:
             wire.answer_challenge(self._owner, bytes.fromhex(address["key"]))
             wire.deliver_challenge(self._owner, bytes.fromhex(address["key"]))
         except (OSError, EOFError, ValueError, AuthenticationError) as error:
-            raise OwnerGoneError from error
+            raise AwayError from error
 
     def _call(self, *request: Any) -> Any:
         try:
@@ -103,7 +99,7 @@ class GuestConnection:
                 self._owner.send((request[0], request[1:]))
             result = self._owner.recv()
         except (OSError, EOFError) as error:
-            raise OwnerGoneError from error
+            raise AwayError from error
         if isinstance(result, HubbubError):
             raise result
         return result

@@ -3,8 +3,8 @@
 Rows and tombstones go first and the ledger last, so that a crash repeats work and never skips it.
 """
 
-from collections.abc import Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import msgspec
 import pyarrow as pa
@@ -18,6 +18,10 @@ _TIME = SIGNAL_SCHEMA.field("time").type
 _DELETED_VERSION = 2**63 - 1
 _LEDGER_COLUMNS = ["id", "type", "time", "version", "digest", "written_at"]
 _PREFIXES_AT_ONCE = 200
+_NOT_IN_LEDGER = """
+SELECT id, toString(type) AS type, time, version, digest, written_at FROM signal_rows FINAL
+WHERE written_at > (SELECT max(written_at) FROM ledger)
+"""
 
 
 def _stamped(table: pa.Table, **constants: pa.Scalar) -> pa.Table:
@@ -26,17 +30,37 @@ def _stamped(table: pa.Table, **constants: pa.Scalar) -> pa.Table:
     return table
 
 
-def _now() -> pa.Scalar:
-    return pa.scalar(datetime.now(UTC), _TIME)
+def _now(store: Store) -> pa.Scalar:
+    """By the store's clock, which all machines share."""
+    return pa.scalar(store.value("SELECT now64(6, 'UTC')"), _TIME)
+
+
+@contextmanager
+def writing(store: Store) -> Iterator[None]:
+    """Takes the turn to write, and first finishes a write that was cut short."""
+    with store.lock("write") as interrupted:
+        if interrupted:
+            rows = store.query(_NOT_IN_LEDGER)
+            old = entries(store, rows["id"])
+            old = old.take(pc.index_in(rows["id"], old["id"]))
+            _settle(store, rows.append_column("old_type", old["old_type"]).append_column("old_time", old["old_time"]))
+        yield
+
+
+def _settle(store: Store, rows: pa.Table) -> None:
+    # The table's key holds the type and the time, so a row that changes either leaves a twin behind.
+    moved = (pc.field("old_time") != pc.field("time")) | (pc.field("old_type") != pc.field("type"))
+    _bury(store, rows.select([*_LEDGER_COLUMNS, "old_type", "old_time"]).filter(moved))
+    store.insert("ledger", rows.select(_LEDGER_COLUMNS))
 
 
 def write_signals(store: Store, signals: pa.Table, *, again: bool = False) -> tuple[int, int]:
     """Returns how many were new, and how many replaced an older version."""
-    with store.lock("write"):
+    with writing(store):
         rows = fresh(store, signals, again=again)
         if not len(rows):
             return 0, 0
-        now = _now()
+        now = _now(store)
         time, version = pc.coalesce(rows["time"], rows["old_time"], now), rows["rising_version"]
         rows = rows.drop_columns(["time", "version", "rising_version"])
         rows = _stamped(rows.append_column("time", time).append_column("version", version), written_at=now)
@@ -45,10 +69,7 @@ def write_signals(store: Store, signals: pa.Table, *, again: bool = False) -> tu
         followers = rows["id"].take(pc.list_parent_indices(rows["erased_with"]))
         store.insert("erasure_links", pa.table({"id": pc.list_flatten(rows["erased_with"]), "follower": followers}))
         store.insert("signal_rows", rows.drop_columns(["old_type", "old_time"]))
-        # The table's key holds the type and the time, so a row that changes either leaves a twin behind.
-        moved = (pc.field("old_time") != pc.field("time")) | (pc.field("old_type") != pc.field("type"))
-        _bury(store, rows.select([*_LEDGER_COLUMNS, "old_type", "old_time"]).filter(moved))
-        store.insert("ledger", rows.select(_LEDGER_COLUMNS))
+        _settle(store, rows)
         new = rows["old_time"].null_count
         return new, len(rows) - new
 
@@ -60,13 +81,13 @@ def _bury(store: Store, rows: pa.Table) -> None:
 
 def erase(store: Store, deletions: Sequence[Deletion]) -> int:
     """Erases ids for good, with the signals that embed them. Returns how many of those named were not yet deleted."""
-    with store.lock("write"):
+    with writing(store):
         named = {deletion.id for deletion in deletions if not deletion.prefix}
         named |= _ids_starting(store, [deletion.id for deletion in deletions if deletion.prefix])
         ids = _with_followers(store, named)
         known = entries(store, pa.array(ids, pa.string()))
         already = set(known.filter(pc.field("deleted") == 1)["id"].to_pylist())
-        marks = {"version": pa.scalar(_DELETED_VERSION), "digest": pa.scalar(0), "written_at": _now()}
+        marks = {"version": pa.scalar(_DELETED_VERSION), "digest": pa.scalar(0), "written_at": _now(store)}
         stored = known.filter(pc.field("deleted") == 0)
         if len(stored):
             store.state.put("store", "purge_due", True)
@@ -102,4 +123,4 @@ def write_rejects(store: Store, rejects: Sequence[Reject]) -> None:
         {name: value.encode(errors="backslashreplace") for name, value in msgspec.structs.asdict(reject).items()}
         for reject in rejects
     ]
-    store.insert("reject_rows", _stamped(pa.Table.from_pylist(rows), received_at=_now()))
+    store.insert("reject_rows", _stamped(pa.Table.from_pylist(rows), received_at=_now(store)))

@@ -28,11 +28,11 @@ class Workspace(
     Modelling,
     Rules,
     Mapping,
-    Sourcing,
     Saving,
     Measuring,
     Asking,
     Ingesting,
+    Sourcing,
     Analysing,
     Naming,
 ):

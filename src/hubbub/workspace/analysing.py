@@ -19,7 +19,7 @@ class Analysing(Naming):
     def analyze_many(self, texts: Iterable[str], fast: bool | None = None) -> Iterator[Analysis]:
         """One Analysis for each text, in order, on every core and in bounded memory."""
         from hubbub.pipeline.analysing import Setup, analyse_signals
-        from hubbub.pipeline.loader import TASK_SIZE, WORTH_WORKERS, run_tasks
+        from hubbub.pipeline.tasks import TASK_SIZE, WORTH_WORKERS, run_tasks
 
         setup = Setup.of(self.folder, self.analysis_settings(fast))
         pending: deque[Future[list[Analysis]]] = deque()
@@ -36,10 +36,12 @@ class Analysing(Naming):
 
 
 def _groups(texts: Iterable[str], size: int) -> Iterator[list[str]]:
+    from hubbub.pipeline.tasks import TEXT_OVERHEAD
+
     group, total = [], 0
     for text in texts:
         group.append(text)
-        total += len(text) + 40
+        total += len(text) + TEXT_OVERHEAD
         if total >= size:
             yield group
             group, total = [], 0

@@ -16,8 +16,12 @@ if TYPE_CHECKING:
 
 
 class WorkspaceBase:
-    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        """Opens `folder`, else $HUBBUB_WORKSPACE, else the current folder. The first write creates it."""
+    def __init__(self, folder: str | os.PathLike[str] | None = None, *, cluster: str | None = None) -> None:
+        """Opens `folder`, else $HUBBUB_WORKSPACE, else the current folder. The first write creates it.
+
+        `cluster` is a Dask scheduler's address, in place of the one in the settings.
+        """
+        self.cluster = cluster
         self.folder = Path(folder or os.environ.get("HUBBUB_WORKSPACE") or ".").expanduser().resolve()
         self.settings: Settings = read_settings(self.folder)
         self._store: Store | None = None
@@ -59,9 +63,12 @@ class WorkspaceBase:
     def workers(self) -> "Workers":
         with self._opening:
             if self._workers is None:
-                from hubbub.pipeline.workers import Workers
+                from hubbub.pipeline.workers import open_workers
 
-                self._workers = Workers(self.settings.analysis.workers)
+                cluster = self.settings.cluster.model_copy(
+                    update={"address": self.cluster or self.settings.cluster.address}
+                )
+                self._workers = open_workers(self.settings.model_copy(update={"cluster": cluster}))
             return self._workers
 
     def analysis_settings(self, fast: bool | None) -> Settings:
@@ -70,10 +77,9 @@ class WorkspaceBase:
         return self.settings.model_copy(update={"analysis": self.settings.analysis.model_copy(update={"fast": fast})})
 
     def loader(self, *, fast: bool | None = None) -> "Loader":
-        from hubbub.pipeline.analysing import Setup
         from hubbub.pipeline.loader import Loader
 
-        return Loader(self.create().store, Setup.of(self.folder, self.analysis_settings(fast)), self.workers)
+        return Loader(self.create().store, self.folder, self.analysis_settings(fast), self.workers)
 
     def close(self) -> None:
         with self._opening:

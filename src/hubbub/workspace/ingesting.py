@@ -8,8 +8,9 @@ import msgspec
 
 from hubbub.errors import UsageError
 from hubbub.sources.options import ReadOptions
-from hubbub.workspace.base import WorkspaceBase
 from hubbub.workspace.operation import operation
+from hubbub.workspace.periodic import periodic
+from hubbub.workspace.sourcing import Sourcing
 
 if TYPE_CHECKING:
     from hubbub.pipeline.loader import Counts
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 
 
-class Ingesting(WorkspaceBase):
+class Ingesting(Sourcing):
     @operation("owner")
     def ingest(
         self,
@@ -40,18 +41,23 @@ class Ingesting(WorkspaceBase):
         except msgspec.ValidationError as error:
             raise UsageError(str(error)) from None
         records = read_paths(names, reading, on_read)
-        counts = self.loader(fast=fast).load(records, on_stored=on_stored)
+        counts = self.loader(fast=fast).load(self.enriched(records), on_stored=on_stored)
         self.purge()
         return counts
 
     @operation("owner")
     def put(self, records: "Iterable[Record]", *, fast: bool | None = None) -> "Counts":
         """Analyses and stores Signals, and applies Deletions. Returns once they are synced."""
-        return self.loader(fast=fast).load(records)
+        return self.loader(fast=fast).load(self.enriched(records))
 
     @operation("admin", "POST /api/purge")
     def purge(self, wait: bool = False) -> None:
         """Takes the text of deleted signals off the disk."""
+        from hubbub.resolve.refresh import forget
         from hubbub.store.purge import purge
 
-        purge(self.store, wait=wait)
+        purge(self.store, lambda: forget(self.store, self.folder, self.settings), wait=wait)
+
+    @periodic("purge", every=3_600)
+    def _purge_hourly(self) -> None:
+        self.purge()

@@ -66,10 +66,12 @@ class Modelling(Analysing):
     @operation("write", "POST /api/corrections")
     def correct(self, signal_id: str, sentiment: Label) -> None:
         """Overrules a signal's sentiment. The label outlasts re-analysis, and `model tune` learns from it."""
+        from hubbub.store.writer import writing
+
         if sentiment not in CORRECTIONS:
             raise UsageError("A sentiment is negative, neutral or positive.")
         values = msgspec.structs.asdict(CORRECTIONS[sentiment]) | {"id": signal_id, "tag": CORRECTED}
-        with self.store.lock("write"):
+        with writing(self.store):
             if not self.store.value("SELECT count() FROM ledger FINAL WHERE id = {id:String} AND NOT deleted", values):
                 raise NotFoundError(f"There is no signal {signal_id}.")
             self.store.command(_CORRECT, values)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from hubbub.cli.context import workspace
+from hubbub.cli.context import choose_cluster, workspace
 from hubbub.cli.output import Format, FormatOption, note, progress, show
 
 if TYPE_CHECKING:
@@ -14,6 +14,9 @@ app = typer.Typer()
 FastOption = Annotated[
     bool | None,
     Option("--fast/--full", help="Leave the model at its early exit: about three times the speed."),
+]
+ClusterOption = Annotated[
+    str | None, Option(metavar="ADDRESS", callback=choose_cluster, help="Analyse on this Dask scheduler's workers.")
 ]
 
 
@@ -40,6 +43,7 @@ def ingest(
     encoding: Annotated[str | None, Option(help="The encoding of text files, such as cp1252.")] = None,
     mapping: Annotated[str | None, Option(metavar="FILE", help="A mapping; `hubbub inspect` proposes one.")] = None,
     fast: FastOption = None,
+    cluster: ClusterOption = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Read, analyse and store posts, tables and documents."""

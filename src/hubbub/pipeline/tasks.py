@@ -1,0 +1,84 @@
+"""Hands texts to the workers in small tasks. A text that breaks analysis is singled out, and the rest go on."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from hubbub.errors import HubbubError
+from hubbub.pipeline.analysing import Setup, analyse_table
+from hubbub.pipeline.workers import Workers
+from hubbub.signal import SIGNAL_SCHEMA, Reject
+
+T = TypeVar("T")
+# In bytes of text: one task for a worker, and the least for which starting the workers pays.
+TASK_SIZE = 12_000
+WORTH_WORKERS = 40_000
+# What each text costs beyond its length, in the same unit.
+TEXT_OVERHEAD = 40
+# A worker can also die of another task, or of nothing that it was given.
+_TRIES_ALONE = 2
+
+
+def run_tasks(workers: Workers, size: int, work: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> list[Future[T]]:
+    """In the workers, unless there is too little text to be worth starting them."""
+    if workers.started or size >= WORTH_WORKERS:
+        return [workers.submit(work, *task) for task in tasks]
+    futures: list[Future[T]] = []
+    for task in tasks:
+        futures.append(Future())
+        try:
+            futures[-1].set_result(work(*task))
+        except Exception as error:
+            futures[-1].set_exception(error)
+    return futures
+
+
+def text_sizes(signals: pa.Table) -> NDArray[np.int64]:
+    sizes: NDArray[np.int64] = np.sum([pc.binary_length(signals[name]) for name in ("title", "text", "stated")], 0)
+    return sizes
+
+
+class TableAnalysis:
+    """Starts when it is made."""
+
+    def __init__(self, workers: Workers, setup: Setup, signals: pa.Table) -> None:
+        self._workers, self._setup = workers, setup
+        sizes = text_sizes(signals)
+        task_of_row = np.cumsum(sizes + TEXT_OVERHEAD) // TASK_SIZE
+        cuts = np.split(np.arange(len(signals)), np.flatnonzero(np.diff(task_of_row)) + 1)
+        self._parts = [signals.slice(rows[0], len(rows)) for rows in cuts if len(rows)]
+        self._futures = self._start(self._parts, int(sizes.sum()))
+        self.rejects: list[Reject] = []
+
+    def rows(self) -> list[pa.Table]:
+        """Waits for the signals with their analysis: one table, or none."""
+        done = [rows for pair in zip(self._parts, self._futures, strict=True) for rows in self._finish(*pair)]
+        return [pa.concat_tables(done).combine_chunks()] if done else []
+
+    def _start(self, parts: list[pa.Table], size: int = 0) -> list[Future[pa.Table]]:
+        # Copies, because a slice would be sent with all of its parent's data.
+        tasks = ((self._setup, part.select(SIGNAL_SCHEMA.names).take(np.arange(len(part)))) for part in parts)
+        return run_tasks(self._workers, size, analyse_table, tasks)
+
+    def _finish(self, part: pa.Table, future: Future[pa.Table], tries: int = _TRIES_ALONE) -> Iterator[pa.Table]:
+        try:
+            found = future.result()
+        except (HubbubError, CancelledError):
+            raise
+        except Exception as error:
+            if len(part) == 1 and not tries:
+                row = part.select(["source", "id", "raw", "text"]).to_pylist()[0]
+                cause = f"Analysing it failed: {type(error).__name__}: {str(error)[:200]}"
+                self.rejects.append(Reject(row["source"], row["id"], cause, row["raw"] or row["text"]))
+                return
+            # One at a time, so that a crash is blamed on the right half.
+            for half in filter(len, (part.slice(0, len(part) // 2), part.slice(len(part) // 2))):
+                yield from self._finish(half, self._start([half])[0], tries - (len(half) == 1))
+        else:
+            kept = part.drop_columns([name for name in found.column_names if name in part.column_names])
+            yield pa.table([*kept.columns, *found.columns], [*kept.column_names, *found.column_names])
