@@ -51,4 +51,13 @@ def _workspace_gauges(ws: Workspace) -> CollectorRegistry:
     for row in ws.store.query(sql).to_pylist():
         signals.labels(row["name"]).set(row["signals"])
         written.labels(row["name"]).set(row["latest"].timestamp())
+    failing = gauge("source_failing", "1 if a source's last run failed.", "source")
+    lag = gauge("source_lag_seconds", "How far a source is behind.", "source")
+    for source in ws.status():
+        failing.labels(source["name"]).set(source["state"] == "failing")
+        if source["lag"] is not None:
+            lag.labels(source["name"]).set(source["lag"])
+    firing = gauge("alert_firing", "1 while an alert's incident lasts.", "alert")
+    for alert in ws.alerts():
+        firing.labels(alert["name"]).set(alert["state"] == "firing")
     return registry

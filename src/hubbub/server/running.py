@@ -6,7 +6,7 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import uvicorn
@@ -73,7 +73,8 @@ def running(ws: Workspace, host: str = "127.0.0.1", port: int | None = 0, *, col
         thread = threading.Thread(target=server.run, args=([listener],), name="server", daemon=True)
         thread.start()
         try:
-            yield Served(ws, url, thread)
+            with ws.collector() if collect else nullcontext():
+                yield Served(ws, url, thread)
         finally:
             app.state.stopping.set()
             server.should_exit = True

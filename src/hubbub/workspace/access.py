@@ -7,14 +7,14 @@ from typing import Literal
 
 from hubbub.errors import NotFoundError, UsageError
 from hubbub.table import Table
-from hubbub.workspace.base import WorkspaceBase
 from hubbub.workspace.operation import operation
+from hubbub.workspace.saving import Saving
 
 KeyScope = Literal["read", "write", "admin"]
 _LINK_LIFETIME = timedelta(hours=12)
 
 
-class Access(WorkspaceBase):
+class Access(Saving):
     @operation("admin", "POST /api/keys")
     def create_key(self, name: str, scope: KeyScope | Sequence[KeyScope] = "read", query: str = "") -> str:
         """Makes an API key, which is shown this once.
@@ -31,6 +31,8 @@ class Access(WorkspaceBase):
         if query and scopes != ("read",):
             raise UsageError("A key for one saved query can only read. Leave out the scope.")
         credentials = Credentials(self.create().store)
+        if query:
+            self.saved_query(query)
         with self.store.lock("keys"):
             if any(key.name == name for key in credentials.keys().values()):
                 raise UsageError(f"There is already a key named {name!r}. Revoke it, or choose another name.")

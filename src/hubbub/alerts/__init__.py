@@ -1,0 +1,1 @@
+"""Rules that watch stored signals, and the notices that they send."""
