@@ -101,6 +101,9 @@ class Reader(ABC, Generic[S]):
         """
         return [self.settings]
 
+    def retire(self) -> None:
+        """Runs when the source is removed, to undo what it set up at the service."""
+
     def retry_wait(self, error: Exception, failures: int) -> float | None:
         """Seconds before the next try, where a service prescribes them."""
         return None

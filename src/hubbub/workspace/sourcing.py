@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from hubbub.errors import HubbubError, UsageError
 from hubbub.table import Table
 from hubbub.workspace.analysing import Analysing
 from hubbub.workspace.operation import operation
-from hubbub.workspace.periodic import PROVIDERS, periodic
+from hubbub.workspace.periodic import PROVIDERS
 
 if TYPE_CHECKING:
     from hubbub.pipeline.collecting.collector import Collector
@@ -40,10 +41,8 @@ class Sourcing(Analysing):
         from hubbub.pipeline.collecting import registry
 
         context = self._context(name=name or kind, trusted=trusted)
-        try:
+        with closing(context.network):
             found = registry.prepared(kind, values, name, context)
-        finally:
-            context.network.close()
         return registry.save(self.create().store, kind, found, name, trusted)
 
     @operation("admin", "GET /api/source-kinds")
@@ -105,7 +104,9 @@ class Sourcing(Analysing):
         """Forgets a source and its cursor. Its signals stay."""
         from hubbub.pipeline.collecting import registry
 
-        registry.remove(self.store, name)
+        context = self._context(name=name)
+        with closing(context.network):
+            registry.remove(self.store, name, context)
 
     @operation("owner")
     def collect(self, once: bool = False, names: Sequence[str] = ()) -> Table:
@@ -166,9 +167,3 @@ class Sourcing(Analysing):
             analyse=lambda texts: list(self.analyze_many(texts)),
             **fields,
         )
-
-    @periodic("purge", every=3_600)
-    def _purge_deleted(self) -> None:
-        from hubbub.store.purge import purge
-
-        purge(self.store, wait=False)

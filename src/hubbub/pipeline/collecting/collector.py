@@ -114,7 +114,7 @@ class Collector:
         }
 
     def _read_jobs(self) -> None:
-        jobs = {}
+        jobs: dict[str, Job] = {}
         for name, provider in self._providers.items():
             try:
                 jobs |= {JOB + job.name: job for job in provider()}

@@ -1,5 +1,7 @@
 """Adding, pausing and removing sources."""
 
+import dataclasses
+import logging
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -12,20 +14,26 @@ from msgspec.structs import replace
 
 from hubbub.errors import NotFoundError, UsageError
 from hubbub.pipeline.collecting.saved import PROGRESS, SOURCES, Source
-from hubbub.sources import plugins
+from hubbub.sources import plugins, secrets
 from hubbub.sources.context import Context
 from hubbub.sources.reader import Reader, ReaderSettings
 from hubbub.store import Store
 
 _NAME = re.compile(r"\w[\w.-]{0,79}")
 _PASSWORD_IN_URL = re.compile(r"[a-z][\w+.-]*://[^/\s:]*:[^/\s]+@", re.IGNORECASE)
+log = logging.getLogger("hubbub")
+
+
+def open_reader(kind: str, values: Mapping[str, Any], context: Context) -> Reader[Any]:
+    reader = plugins.reader_class(kind)
+    secrets.remember_url_secrets(values["target"])
+    return reader(plugins.checked(reader.Settings, values, kind), context)
 
 
 def prepared(
     kind: str, values: Mapping[str, Any], name: str | None, context: Context
 ) -> list[tuple[str, ReaderSettings]]:
     """Checks what the user gave, and lets the reader turn it into sources, each with a hint for its name."""
-    reader = plugins.reader_class(kind)
     if name is not None and not _NAME.fullmatch(name):
         raise UsageError("A source's name has up to 80 letters, digits, dots, hyphens and underscores.")
     if not context.trusted:
@@ -35,7 +43,7 @@ def prepared(
             "That address holds a password, which would be stored. Put it in an environment variable, "
             f"and name the variable: `hubbub add {kind} --help` shows how."
         )
-    found = reader(plugins.checked(reader.Settings, values, kind), context).prepare()
+    found = open_reader(kind, values, context).prepare()
     return list(found.items()) if isinstance(found, dict) else [("", settings) for settings in found]
 
 
@@ -115,11 +123,15 @@ def change(store: Store, name: str, **changes: Any) -> None:
         store.state.put(SOURCES, name, replace(find(store, name), **changes))
 
 
-def remove(store: Store, name: str) -> None:
+def remove(store: Store, name: str, context: Context) -> None:
     with store.lock("sources"):
         source = find(store, name)
         store.state.delete(SOURCES, name)
         store.state.delete(PROGRESS, source.key)
+    try:
+        open_reader(source.kind, source.settings, dataclasses.replace(context, trusted=source.trusted)).retire()
+    except Exception as error:  # a source must be removable even when its service or plugin is gone
+        log.warning("%s is removed, but could not tidy up: %s", name, secrets.masked(str(error)))
 
 
 def find(store: Store, name: str) -> Source:

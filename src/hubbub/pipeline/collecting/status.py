@@ -28,7 +28,11 @@ def source_status(store: Store, run: Mapping[str, Counts | None] | None = None) 
             continue
         progress = saved.get(source.key, Progress())
         counts = progress.counts if run is None else run[name]
-        row = {"name": name, "kind": source.kind, "target": without_url_secrets(source.settings["target"])}
+        row: dict[str, Any] = {
+            "name": name,
+            "kind": source.kind,
+            "target": without_url_secrets(source.settings["target"]),
+        }
         row |= _health(progress) | {field: getattr(counts, field, 0) for field in COUNTS}
         if source.paused:
             resume = "" if progress.error else f"Resume it with `hubbub source resume {name}`."

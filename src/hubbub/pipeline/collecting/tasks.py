@@ -19,10 +19,10 @@ from hubbub.pipeline.collecting.saved import Progress, ProgressWriter, Source
 from hubbub.pipeline.job import Job
 from hubbub.pipeline.loader import Counts
 from hubbub.signal import Record, Signal
-from hubbub.sources import plugins, secrets
+from hubbub.sources import secrets
 from hubbub.sources.context import Context
 from hubbub.sources.files.labels import labelled
-from hubbub.sources.network import SourceError, Stopped
+from hubbub.sources.network import NetworkError, SourceError, Stopped
 from hubbub.sources.network.waits import back_off
 from hubbub.sources.options import ReadOptions
 from hubbub.sources.reader import Reader
@@ -107,7 +107,9 @@ class SourceTask(Task):
         self._context = replace(tools.context, name=name, trusted=source.trusted, stop=self.stop, warnings=[])
         self._reader: Reader[Any] | None = None
         # A new start may follow a new token, so a failing source need not sit out its back-off.
-        if tools.context.once or progress.failures or source.touched > progress.last_run:
+        if source.touched > progress.last_run:
+            self.due = 0
+        elif tools.context.once or progress.failures:
             self.due = progress.not_before
 
     @property
@@ -118,7 +120,9 @@ class SourceTask(Task):
         started = self.progress.last_run = time.time()
         self._context.warnings.clear()
         try:
-            reader = self._reader = self._reader or self._open()
+            reader = self._reader = self._reader or registry.open_reader(
+                self.source.kind, self.source.settings, self._context
+            )
             self._poll(reader)
             self.progress.succeed(time.time())
             self.due = started + (_FIRST_WAIT if reader.streams else reader.settings.every)
@@ -129,11 +133,6 @@ class SourceTask(Task):
                 self._back_off(error, time.time() - started)
         self.progress.next_run, self.progress.warnings = self.due, list(self._context.warnings)
         self._save()
-
-    def _open(self) -> Reader[Any]:
-        kind = plugins.reader_class(self.source.kind)
-        secrets.remember_url_secrets(self.source.settings["target"])
-        return kind(plugins.checked(kind.Settings, self.source.settings, self.source.kind), self._context)
 
     def _poll(self, reader: Reader[Any]) -> None:
         labels = ReadOptions(source=self.name if self.source.named else None, tags=tuple(reader.settings.tag))
@@ -148,7 +147,11 @@ class SourceTask(Task):
                 if portion.last:
                     return
                 if reader.streams:
+                    # A stream that keeps breaking soon after it opens must still back off.
+                    young = time.time() - self.progress.last_run < _SOUND_STREAM
+                    failures = self.progress.failures
                     self.progress.succeed(time.time())
+                    self.progress.failures = failures if young else 0
                 self._save()
         finally:
             intake.close()
@@ -170,10 +173,11 @@ class SourceTask(Task):
         self._fail(error)
         now, failures, reader = time.time(), self.progress.failures, self._reader
         wait = reader.retry_wait(error, failures) if reader and isinstance(error, Exception) else None
-        if wait is None and reader and reader.streams:
-            wait = 0 if failures == 1 and lasted > _SOUND_STREAM else back_off(failures, 0.5, 60)
+        streams = reader and reader.streams
+        if streams and failures == 1 and lasted > _SOUND_STREAM and isinstance(error, NetworkError):
+            wait = 0
         elif wait is None:
-            wait = back_off(failures, _FIRST_WAIT, _LONGEST_WAIT)
+            wait = back_off(failures, 0.5, 60) if streams else back_off(failures, _FIRST_WAIT, _LONGEST_WAIT)
         if isinstance(error, SourceError):
             self.progress.not_before = now + error.retry_after if error.retry_after else 0
             if error.final:

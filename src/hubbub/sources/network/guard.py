@@ -37,7 +37,7 @@ class Dialler(httpcore.SyncBackend):
     def __init__(self, resolver: Resolver, allowed: Networks | None) -> None:
         self._resolver, self._allowed = resolver, allowed
 
-    def addresses(self, host: str) -> list[str]:
+    def _addresses(self, host: str) -> list[str]:
         try:
             found = self._resolver(host)
         except (OSError, UnicodeError):
@@ -59,7 +59,7 @@ class Dialler(httpcore.SyncBackend):
         local_address: str | None = None,
         socket_options: Iterable[httpcore.SOCKET_OPTION] | None = None,
     ) -> httpcore.NetworkStream:
-        *others, last = self.addresses(host)[:4]
+        *others, last = self._addresses(host)[:4]
         for ip in others:
             try:
                 return super().connect_tcp(ip, port, timeout)

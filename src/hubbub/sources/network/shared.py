@@ -73,9 +73,17 @@ class Network:
                 del self._hosts[next(iter(self._hosts))]
             return host
 
-    def addresses(self, url: httpx.URL, typed: bool) -> list[str]:
+    @contextmanager
+    def connect(self, url: httpx.URL, typed: bool) -> Iterator[httpcore.NetworkStream]:
+        """A bare connection for a WebSocket, under the same guard."""
+        host, secure, timeout = url.raw_host.decode(), url.scheme == "wss", self.settings.timeout
         with _explained(url):
-            return self._diallers[typed].addresses(url.raw_host.decode())
+            stream = self._diallers[typed].connect_tcp(host, url.port or (443 if secure else 80), timeout)
+            try:
+                stream = stream.start_tls(tls(), host, timeout) if secure else stream
+                yield stream
+            finally:
+                stream.close()
 
     @contextmanager
     def send(self, request: httpx.Request, typed: bool, timeout: float) -> Iterator[httpx.Response]:
