@@ -1,8 +1,8 @@
 CREATE OR REPLACE VIEW signals AS
 SELECT
     id, source, type, toTimeZone(r.time, $zone) AS time, toTimeZone(r.received_at, $zone) AS received_at,
-    title, text, url, author, lang, nullIf(r.sentiment, '') AS sentiment, score, strength, sarcastic, intents,
-    r.noise != '' AS noise, if(r.fingerprint = 0, id, lower(hex(if(m.story = 0, r.fingerprint, m.story)))) AS story,
+    title, text, url, author, lang, nullIf(r.sentiment, '') AS sentiment, score, strength, sarcastic,
+    sarcasm_cues, intents, r.noise != '' AS noise, if(r.fingerprint = 0, id, lower(hex(if(m.story = 0, r.fingerprint, m.story)))) AS story,
     lat, lon, place, country, location_origin, location_precision, tags, metrics, model, raw
 FROM signal_rows AS r FINAL
 LEFT ANY JOIN story_map AS m ON m.fingerprint = r.fingerprint;
@@ -27,6 +27,15 @@ SELECT
 FROM signal_rows AS r FINAL
 ARRAY JOIN topics AS t
 LEFT ANY JOIN topic_map AS m ON m.key = t.key;
+
+-- Opinions with no topic.
+CREATE OR REPLACE VIEW opinions AS
+SELECT
+    id AS signal_id, toTimeZone(r.time, $zone) AS time, o.text AS text, o.sentiment AS sentiment,
+    o.strength AS strength, o.paragraph AS paragraph, o.sentence AS sentence, o.start AS char_start,
+    o.end AS char_end
+FROM signal_rows AS r FINAL
+ARRAY JOIN opinions AS o;
 
 CREATE OR REPLACE VIEW facts AS
 SELECT

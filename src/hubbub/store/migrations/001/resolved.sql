@@ -1,4 +1,4 @@
--- What depends on other documents. All but the master lists can be worked out again from the signals.
+-- What depends on other documents. `version` rises with each write.
 
 -- Every entity key that has been seen. Keys that could be one name share a block.
 CREATE TABLE IF NOT EXISTS name_keys (
@@ -7,18 +7,22 @@ CREATE TABLE IF NOT EXISTS name_keys (
     name String,
     ticker String,
     attributes Map(LowCardinality(String), String),
-    version UInt64
-) ENGINE = ReplacingMergeTree(version)
-ORDER BY (block, key);
+    version UInt64,
+    deleted UInt8
+) ENGINE = ReplacingMergeTree(version, deleted)
+ORDER BY (block, key)
+SETTINGS index_granularity = 1024, allow_experimental_replacing_merge_with_cleanup = 1;
 
 -- Every topic key that has been seen. Keys that could be one group share a block.
 CREATE TABLE IF NOT EXISTS topic_keys (
     block String,
     key String,
     topic_group String,
-    version UInt64
-) ENGINE = ReplacingMergeTree(version)
-ORDER BY (block, key);
+    version UInt64,
+    deleted UInt8
+) ENGINE = ReplacingMergeTree(version, deleted)
+ORDER BY (block, key)
+SETTINGS index_granularity = 1024, allow_experimental_replacing_merge_with_cleanup = 1;
 
 -- The fingerprints of longer texts, with sketches that tell how alike two texts are.
 CREATE TABLE IF NOT EXISTS story_prints (
@@ -30,17 +34,20 @@ CREATE TABLE IF NOT EXISTS story_prints (
 ) ENGINE = ReplacingMergeTree(version)
 ORDER BY fingerprint;
 
--- The master lists, joined: one row for each spelling by which a record can be found.
-CREATE TABLE IF NOT EXISTS master_names (
+-- The master lists, joined and indexed. Each change writes both tables anew, so only the highest version counts.
+CREATE TABLE IF NOT EXISTS master_blocks (
     block String,
-    record String CODEC(ZSTD(1))
-) ENGINE = MergeTree
-ORDER BY block;
+    records String CODEC(ZSTD(1)),
+    version UInt64
+) ENGINE = ReplacingMergeTree(version)
+ORDER BY block
+SETTINGS index_granularity = 256;
 
 CREATE TABLE IF NOT EXISTS master_symbols (
     symbol String,
     name String,
     ticker String,
-    attributes Map(LowCardinality(String), String)
-) ENGINE = MergeTree
+    attributes Map(LowCardinality(String), String),
+    version UInt64
+) ENGINE = ReplacingMergeTree(version)
 ORDER BY symbol;

@@ -1,0 +1,1 @@
+"""Scripts that build the word lists and the gazetteer that hubbub ships."""

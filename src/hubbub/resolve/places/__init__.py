@@ -1,0 +1,1 @@
+"""From place names, profiles and coordinates to points on the map."""

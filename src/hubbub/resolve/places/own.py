@@ -1,0 +1,120 @@
+"""The user's own places, such as stations and branches, kept as files in the workspace's `places` folder."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from hubbub.errors import InputError, UsageError
+from hubbub.resolve.columns import ALIAS_HEADINGS, aliases, cell, find_column, needed_column
+from hubbub.resolve.places.gazetteer import Kind, Place, gazetteer
+from hubbub.resolve.spelling import folded, folded_words, is_word
+
+FOLDER = "places"
+_NAME = ("name|nombre|nome", "(stop|station|place|site|branch|store|location) ?(name)?", ".*name")
+_LATITUDE, _LONGITUDE = ("(.* )?lat(itude?)?", "y"), ("(.* )?(lon|lng|long|longitude?)", "x")
+_CODE = ("(station |stop )?code|crs|iata",)
+_TOKEN = re.compile(r"[^\W_]+(?:['’.][^\W_]+)*|&")
+
+
+class OwnPlace(msgspec.Struct, frozen=True):
+    name: str
+    lat: float
+    lon: float
+    aliases: list[str] = []
+
+
+def own_places(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[OwnPlace]:
+    """From the rows of a user's file."""
+    name = needed_column(header, _NAME, "the names: call one `name`")
+    lat = needed_column(header, _LATITUDE, "the latitudes: call one `lat`")
+    lon = needed_column(header, _LONGITUDE, "the longitudes: call one `lon`")
+    alias, code = find_column(header, ALIAS_HEADINGS), find_column(header, _CODE)
+    places = [
+        OwnPlace(
+            cell(row, name),
+            _degrees(cell(row, name), cell(row, lat), 90),
+            _degrees(cell(row, name), cell(row, lon), 180),
+            [*aliases(row, alias), *filter(str.isalpha, aliases(row, code))],
+        )
+        for row in rows
+        if folded(cell(row, name))
+    ]
+    if not places:
+        raise InputError(f"The column {header[name]!r} has no names in it.")
+    return places
+
+
+def _degrees(name: str, text: str, limit: int) -> float:
+    number = text.replace(",", ".").replace("−", "-")
+    if not re.fullmatch(r"[-+]?\d*\.?\d+", number) or abs(float(number)) > limit:
+        raise InputError(f"{name} has {text!r} where decimal degrees from -{limit} to {limit} should be.")
+    return float(number)
+
+
+def list_path(workspace: Path, name: str) -> Path:
+    if not re.fullmatch(r"\w[\w .()&+,-]*", name):
+        raise UsageError(f"A list cannot be named {name!r}. Choose a name of letters and digits with --name.")
+    return workspace / FOLDER / f"{name}.json"
+
+
+def write_list(workspace: Path, name: str, places: list[OwnPlace]) -> None:
+    path = list_path(workspace, name)
+    path.parent.mkdir(exist_ok=True)
+    # Workers may read it at any moment.
+    draft = path.with_suffix(".draft")
+    draft.write_bytes(msgspec.json.encode(places))
+    draft.replace(path)
+
+
+def read_lists(workspace: Path) -> dict[str, list[OwnPlace]]:
+    lists = {}
+    for path in sorted((workspace / FOLDER).glob("*.json")):
+        try:
+            lists[path.stem] = msgspec.json.decode(path.read_bytes(), type=list[OwnPlace])
+        except msgspec.DecodeError as error:
+            raise InputError(f"{path} is damaged ({error}). Add it again with `hubbub place add`.") from None
+    return lists
+
+
+class OwnPlaces:
+    def __init__(self, places: Iterable[OwnPlace]) -> None:
+        self._named: dict[str, OwnPlace] = {}
+        self._beginnings: set[str] = set()
+        for place in places:
+            for name in (place.name, *place.aliases):
+                words = folded_words(name)
+                self._named.setdefault(" ".join(words), place)
+                self._beginnings.update(" ".join(words[:count]) for count in range(1, len(words) + 1))
+
+    def named(self, name: str) -> Place | None:
+        own = self._named.get(folded(name)) if self._named else None
+        if not own:
+            return None
+        town = gazetteer().town_at(own.lat, own.lon)
+        return Place(-1, own.name, Kind.OWN, own.lat, own.lon, 0, *((town.country, town.region) if town else ("", 0)))
+
+    def find(self, text: str) -> Iterator[tuple[int, int]]:
+        """The longest names first. One that is a plain word, such as Reading, needs its capital."""
+        tokens = list(_TOKEN.finditer(text)) if self._named else []
+        words = [folded(token[0]) for token in tokens]
+        taken = 0
+        for first, word in enumerate(words):
+            if first < taken or word not in self._beginnings:
+                continue
+            stop = first + 1
+            while stop < len(words) and " ".join(words[first : stop + 1]) in self._beginnings:
+                stop += 1
+            while stop > first and " ".join(words[first:stop]) not in self._named:
+                stop -= 1
+            if stop > first + 1 or (stop > first and _stands_alone(text, tokens[first], word)):
+                taken = stop
+                yield tokens[first].start(), tokens[stop - 1].end()
+
+
+def _stands_alone(text: str, token: re.Match[str], word: str) -> bool:
+    if len(word) <= 3:
+        return token[0].isupper() and not (is_word(word) and text.isupper())
+    opens_sentence = text[max(0, token.start() - 3) : token.start()].rstrip()[-1:] in ".!?"
+    return not is_word(word) or (token[0][0].isupper() and not opens_sentence)
