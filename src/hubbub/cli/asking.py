@@ -46,6 +46,11 @@ class TakesQuery(TyperCommand):
         return super().parse_args(ctx, shielded)
 
 
+def hit_columns(hits: "Table") -> list[str]:
+    filled = [name for name in ("author", "sentiment", "title", "snippet") if any(hits.column(name))]
+    return ["time", *(filled or ["type", "tags", "metrics"])]
+
+
 def answer(table: "Table", form: Format, columns: Sequence[str] = ()) -> None:
     """Prints the rows, then says on standard error what they were drawn from."""
     about = table.about

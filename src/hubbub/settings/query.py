@@ -1,5 +1,40 @@
+from datetime import time
+
+from pydantic import Field, field_validator
+
 from hubbub.settings.section import Section
+
+_LABELS = {"lang": "Language", "group": "Topic group", "fact": "Event"}
+
+
+class FieldSettings(Section):
+    label: str = Field(default="", description="The name that pages show for the field.")
+    group: str = Field(default="", description="The heading that the field is listed under.")
+    hidden: bool = Field(default=False, description="Leave it out of facets. It can still be searched.")
 
 
 class QuerySettings(Section):
-    pass
+    fields: dict[str, FieldSettings] = Field(
+        default_factory=dict, description="How each field is shown, as [query.fields.NAME]."
+    )
+    market_zone: str = Field(
+        default="America/New_York",
+        description="The zone of trading days, for prices whose ticker names no known exchange.",
+    )
+    market_close: time = Field(default=time(16), description="When a trading day ends, in market_zone.")
+
+    @field_validator("market_zone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        from zoneinfo import available_timezones
+
+        if name not in available_timezones():
+            raise ValueError(f"{name!r} is not a zone; use a name such as Europe/Madrid")
+        return name
+
+    def of(self, field: str) -> FieldSettings:
+        return self.fields.get(field) or FieldSettings()
+
+    def label(self, field: str) -> str:
+        plain = field.replace("_", " ").replace(".", " ").capitalize()
+        return self.of(field).label or _LABELS.get(field, plain)

@@ -1,0 +1,1 @@
+"""Search, facets, measures and correlation. All the SQL that reads signals is built here."""

@@ -1,0 +1,256 @@
+"""Everything that can be searched, ranked or grouped by, described once as SQL over `signal_rows`."""
+
+import re
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from typing import Literal
+
+from hubbub.query.request import Request
+from hubbub.query.syntax import QueryError
+from hubbub.resolve.sql import SYMBOL_TAGS, name_of, symbols_of
+
+Kind = Literal["text", "value", "mention", "number", "time", "place"]
+TONES = ("negative", "neutral", "positive")
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+NAMED_TYPES = ("person", "organization", "place", "product", "event")
+LITERAL_TYPES = ("hashtag", "handle", "cashtag", "url", "money", "percent", "date")
+CURRENT_FACT = "fact_status NOT IN ('background', 'denied')"
+
+# In a field's SQL, `entity_key` is one element of `entities.key`, and so on.
+_PARTS = "key|type|text|category|sentiment|salience|status|roles|mentions|start|sentence|sentence_text"
+_ELEMENT = re.compile(rf"\b(?:(entity|topic|fact)_({_PARTS})|item|item_tone)\b")
+_NESTED = {"entity": "entities", "topic": "topics", "fact": "facts"}
+# Credits and datelines have no salience.
+_SALIENT = "entity_salience > 0"
+_NAMES = "SELECT key, name AS value FROM name_map"
+_KEY_TEXT = name_of("key", "''")
+_OTHER_NAMES = {
+    "people": "person",
+    "company": "organization",
+    "companies": "organization",
+    "organisation": "organization",
+    "org": "organization",
+    "language": "lang",
+    "topic_group": "group",
+    "link": "entity.url",
+    "sentiment.score": "score",
+}
+# Of other built-in fields, a user's tag or metric takes the name, and the plural stays built in.
+_RESERVED = {
+    *"id source type time received_at written_at title text url author lang sentiment noise story".split(),
+    *"entity person organization place ticker hashtag handle cashtag topic group fact has near box".split(),
+}
+
+
+class UnknownFieldError(QueryError):
+    """No signal has that field, or none yet."""
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: Kind
+    # One value as a row keeps it.
+    key: str
+    # For a list that is not part of the analysis: the arrays that `item` and `item_tone` are elements of.
+    items: dict[str, str] = field(default_factory=dict)
+    # Which elements count.
+    keep: str = "1"
+    tone: str = "sentiment"
+    # A table of what each `key` stands for, as `value`; and what a key that it lacks stands for.
+    lookup: str = ""
+    own: str = "key"
+    # The lookup has every key, so filters need not try `own`.
+    complete: bool = False
+    # Naming it brings signals that have no text into a search.
+    admits_numbers: bool = False
+
+    def arrays(self, *sql: str) -> dict[str, str]:
+        """The elements that the SQL uses, each with its array."""
+        return {
+            found[0]: f"`{_NESTED[found[1]]}.{found[2]}`" if found[1] else self.items[found[0]]
+            for found in _ELEMENT.finditer(" ".join([self.key, *sql]))
+        }
+
+    @property
+    def many(self) -> bool:
+        return bool(self.arrays())
+
+    def over_elements(self, function: str, test: str, first: str = "") -> str:
+        """Applies a higher-order function to the elements that count. `first` is an array that leads."""
+        arrays = ({"element": first} if first else {}) | self.arrays(self.keep, test)
+        return f"{function}(({', '.join(arrays)}) -> {self.keep} AND {test}, {', '.join(arrays.values())})"
+
+    def array_join(self, *sql: str) -> str:
+        arrays = self.arrays(self.keep, self.tone, *sql)
+        return "ARRAY JOIN " + ", ".join(f"{array} AS {name}" for name, array in arrays.items()) if arrays else ""
+
+    def values_of(self, rows: str, columns: str = "*") -> str:
+        """Adds `value` to rows that have a `key`, and leaves out those for which it is empty."""
+        if not self.lookup:
+            return f"SELECT {columns}, toString(key) AS value FROM ({rows}) WHERE value != ''"
+        return (
+            f"SELECT {columns}, if(found != '', found, {self.own}) AS value FROM ({rows}) AS keyed "
+            f"LEFT ANY JOIN (SELECT key AS known, value AS found FROM ({self.lookup})) AS names "
+            "ON known = toString(key) WHERE value != ''"
+        ).replace("SELECT *,", "SELECT keyed.*,", columns == "*")
+
+
+def _entities(request: Request, name: str, *types: str, lookup: str = _NAMES) -> Field:
+    keep = f"entity_type IN {request.bind(types)} AND {_SALIENT}"
+    plain = Field(name, "mention", "entity_key", keep=keep, tone="entity_sentiment", own=_KEY_TEXT)
+    if types[0] in LITERAL_TYPES:
+        return replace(plain, lookup=f"{_NAMES} WHERE {'0' if types[0] == 'cashtag' else '1'}")
+    return replace(plain, lookup=lookup, complete=True)
+
+
+def _listed_mentions(request: Request, name: str, column: str) -> Field:
+    mentions = _entities(request, name, "organization", "cashtag")
+    return replace(mentions, lookup=f"SELECT key, {column} AS value FROM name_map", own="''")
+
+
+def _listed(request: Request, name: str, column: str) -> Field:
+    """A company's ticker, or another column of its master list, for its mentions and its ticks alike."""
+    mentions = _listed_mentions(request, name, column)
+    if not request.catalog.tags & (set(SYMBOL_TAGS) - {"cashtag"}):
+        return mentions
+    symbols = symbols_of("tags")
+    items = {
+        "item": f"arrayConcat({mentions.over_elements('arrayFilter', '1', '`entities.key`')}, {symbols})",
+        "item_tone": f"arrayConcat({mentions.over_elements('arrayFilter', '1', '`entities.sentiment`')}, "
+        f"arrayMap(symbol -> toString(sentiment), {symbols}))",
+    }
+    return Field(
+        name,
+        "mention",
+        "item",
+        items,
+        tone="item_tone",
+        lookup=f"{mentions.lookup} UNION ALL SELECT symbol AS key, {column} AS value FROM symbol_map",
+        own="if(match(key, '^(organization|cashtag):'), '', key)" if name == "ticker" else "''",
+        complete=name != "ticker",
+    )
+
+
+def _role(request: Request, name: str) -> Field:
+    role = request.bind(name.removeprefix("fact."))
+    key = (
+        f"if(mapContains(fact_mentions, {role}), toString(`entities.key`[fact_mentions[{role}] + 1]), "
+        f"concat(':', fact_roles[{role}]))"
+    )
+    keep = f"{CURRENT_FACT} AND mapContains(fact_roles, {role})"
+    return Field(name, "value", key, keep=keep, lookup=_NAMES, own=_KEY_TEXT)
+
+
+def _fixed(request: Request) -> dict[str, Field]:
+    zone = request.bind(request.zone)
+    topic = Field("topic", "mention", "topic_key", tone="topic_sentiment")
+    fields = [
+        *(Field(name, "text", name) for name in ("title", "text")),
+        *(Field(name, "value", name, admits_numbers=True) for name in ("id", "source", "type")),
+        *(Field(name, "value", name) for name in "author lang url sentiment strength noise country".split()),
+        *(Field(name, "time", name) for name in ("time", "received_at", "written_at")),
+        *(Field(name, "number", name) for name in ("score", "lat", "lon")),
+        *(Field(name, "place", "lat") for name in ("near", "box")),
+        Field("location", "value", "place"),
+        Field("sarcastic", "value", "if(sarcastic, 'true', 'false')"),
+        Field("hour", "number", f"toHour(time, {zone})"),
+        Field("weekday", "value", f"{list(WEEKDAYS)}[toDayOfWeek(time, 0, {zone})]"),
+        Field("intent", "value", "item", {"item": "intents"}),
+        Field(
+            "story",
+            "value",
+            "if(fingerprint = 0, '', lower(hex(fingerprint)))",
+            lookup="SELECT lower(hex(fingerprint)) AS key, lower(hex(story)) AS value FROM story_map",
+        ),
+        topic,
+        replace(topic, name="group", lookup="SELECT key, topic_group AS value FROM topic_map"),
+        replace(topic, name="category", key="topic_category"),
+        replace(topic, name="wording", key="topic_text"),
+        Field("fact", "value", "fact_type", keep=CURRENT_FACT),
+        Field("fact.status", "value", "fact_status"),
+    ]
+    return {one.name: one for one in fields}
+
+
+def built_in_names(request: Request) -> list[str]:
+    types = [*NAMED_TYPES, *LITERAL_TYPES, *sorted(request.catalog.entity_types)]
+    roles = [f"fact.{role}" for role in sorted(request.catalog.roles)]
+    listed = ["ticker", "industry", "sector", "exchange"]
+    return list(dict.fromkeys([*_fixed(request), "entity", *types, *listed, *roles]))
+
+
+def _built_in(request: Request, name: str) -> Field | None:
+    if fixed := _fixed(request).get(name):
+        return fixed
+    kind = name.removeprefix("entity.")
+    if name == "entity":
+        own_types = sorted(request.catalog.entity_types - {*NAMED_TYPES, *LITERAL_TYPES})
+        return _entities(request, name, *NAMED_TYPES, "cashtag", *own_types)
+    if kind == "organization":
+        # A cashtag stands for a company once a master list names it.
+        named = _entities(request, name, kind, "cashtag", lookup=f"{_NAMES} WHERE NOT startsWith(name, '$')")
+        return replace(named, own=f"if(startsWith(key, 'cashtag:'), '', {_KEY_TEXT})")
+    if kind in (*NAMED_TYPES, *LITERAL_TYPES, *request.catalog.entity_types):
+        return _entities(request, name, kind)
+    if name == "ticker":
+        return _listed(request, name, "ticker")
+    if name in ("industry", "sector", "exchange") or name.startswith("master."):
+        return _listed(request, name, f"attributes[{request.bind(name.removeprefix('master.'))}]")
+    return _role(request, name) if name.startswith("fact.") else None
+
+
+def _own(request: Request, name: str) -> Field | None:
+    """A tag or a metric. Where a column held both words and numbers, the tag takes the plain name."""
+    catalog = request.catalog
+    for prefix, names in (("tag.", catalog.tags), ("metric.", catalog.metrics)):
+        spellings = sorted(one for one in names if name in (one.lower(), prefix + one.lower()))
+        if not spellings:
+            continue
+        keys = [request.bind(spelling) for spelling in spellings]
+        if prefix == "metric.":
+            choices = ", ".join(f"mapContains(metrics, {key}), metrics[{key}]" for key in keys)
+            return Field(name, "number", f"multiIf({choices}, NULL)", admits_numbers=True)
+        items = {"item": f"arrayConcat({', '.join(f'tags[{key}]' for key in keys)})"}
+        return Field(name, "value", "item", items, admits_numbers=catalog.tags_with_text.isdisjoint(spellings))
+    return None
+
+
+def own_names(request: Request) -> list[str]:
+    """The names by which the tags and metrics are reached."""
+    tags = sorted({tag.lower() for tag in request.catalog.tags})
+    metrics = sorted({metric.lower() for metric in request.catalog.metrics})
+    return [
+        *(f"tag.{tag}" if tag in _RESERVED else tag for tag in tags),
+        *(f"metric.{metric}" if metric in _RESERVED or metric in tags else metric for metric in metrics),
+    ]
+
+
+def find_field(request: Request, written: str, position: int = 0) -> Field:
+    name = written.lower()
+    if name not in _RESERVED and (own := _own(request, name)):
+        return own
+    stem, _, tone = name.rpartition(".")
+    if stem and tone in TONES:
+        found = find_field(request, stem, position)
+        return replace(found, name=f"{found.name}.{tone}", keep=f"{found.keep} AND {found.tone} = '{tone}'")
+    for spelling in dict.fromkeys([name, name.removesuffix("s"), re.sub("ies$", "y", name)]):
+        meant = _OTHER_NAMES.get(spelling, spelling)
+        if built_in := _built_in(request, meant):
+            taken = meant not in _RESERVED and _own(request, meant)
+            return replace(built_in, name=name) if taken else built_in
+        if own := _own(request, spelling):
+            return own
+    if not request.catalog.types:
+        return Field(name, "number", "CAST(NULL, 'Nullable(Float64)')")
+    close = get_close_matches(name, [*built_in_names(request), *own_names(request)], 1)
+    advice = f"Did you mean {close[0]}?" if close else "`hubbub fields` lists them; quote text that has a colon."
+    raise UnknownFieldError(f"{'t' if position else 'T'}here is no field {written!r}. {advice}", position)
+
+
+def mentions_only(request: Request, name: str) -> Field:
+    """The built-in field, as far as it is found in the text."""
+    if name.lower() in ("ticker", "tickers"):
+        return _listed_mentions(request, "ticker", "ticker")
+    field = find_field(request, name)
+    return find_field(request, f"{name}s") if field.items and name in NAMED_TYPES else field
