@@ -1,0 +1,66 @@
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Final
+
+import typer
+from typer import Option
+
+from hubbub.cli.context import workspace
+from hubbub.cli.output import Format, note, progress, show
+
+if TYPE_CHECKING:
+    from hubbub.workspace import Workspace
+
+app = typer.Typer()
+
+_FIRST_PAGE = "/discover?since=2026-03-02&until=2026-03-08"
+_FINDINGS: Final = (
+    ("What the railway's passengers complain about", "group", "source:railway", "negative"),
+    ("The companies in the news", "company", "type:article", "count"),
+)
+
+
+@app.command()
+def demo(
+    serve: Annotated[bool, Option(help="Serve the pages once the examples are loaded.")] = True,
+    port: Annotated[int | None, Option(min=0, max=65535, help="The port to serve on.")] = None,
+    files: Annotated[
+        Path | None, Option(metavar="DIR", help="Only write the examples there, as ordinary files.")
+    ] = None,
+) -> None:
+    """Load invented examples into ./demo, or the workspace named, and serve them."""
+    from hubbub.demo import write_files
+
+    if files:
+        write_files(files)
+        note(f"Wrote the examples to {files}. README.txt there says what each is.")
+        return
+    os.environ["HUBBUB_WORKSPACE"] = os.environ.get("HUBBUB_WORKSPACE") or "demo"
+    ws = workspace()
+    _load(ws)
+    for title, field, query, order in _FINDINGS:
+        print(f"\n{title}")
+        found = ws.top(field, query, by=order, limit=5)
+        show(found, Format.table, ("value", "count", "negative", "neutral", "positive"))
+    print(flush=True)
+    if serve:
+        from hubbub.server.running import serve as serve_pages
+
+        serve_pages(ws, port=port, path=_FIRST_PAGE)
+
+
+def _load(ws: "Workspace") -> None:
+    from hubbub.demo import SIGNAL_FILES, write_files
+
+    note(f"Loading invented posts, news and prices into {ws.folder}")
+    with TemporaryDirectory() as name, progress("Analysing") as update:
+        folder = Path(name)
+        write_files(folder)
+        ws.add_master(folder / "companies.csv")
+        ws.add_places(folder / "stations.csv")
+        counts = ws.ingest(
+            [folder / each for each in SIGNAL_FILES],
+            on_read=lambda done, total: update(completed=done, total=total or None),
+        )
+    print(counts)

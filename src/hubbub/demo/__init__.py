@@ -1,0 +1,89 @@
+"""The bundled examples. All of it is invented, and comes out the same each time."""
+
+import csv
+from collections.abc import Sequence
+from datetime import datetime
+from email.utils import format_datetime
+from html import escape
+from pathlib import Path
+from random import Random
+from typing import Any
+from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+
+from hubbub.demo.business import Article, Business
+from hubbub.demo.phrases import read_phrases
+from hubbub.demo.posts import match_posts, railway_posts
+
+# What `hubbub ingest` takes; the master list and the stations have commands of their own.
+SIGNAL_FILES = ("railway.csv", "match.csv", "news", "prices.csv")
+_README = """\
+Everything here is invented: the railway, the match, the companies, the people, the outlets, the
+posts and the figures. Only the towns are real.
+
+railway.csv         A week of posts about Brisalta Rail from 2 March 2026, with a breakdown on Wednesday
+match.csv           Posts about Tiago Valdemar and Iker Solanes in a cup final, on 7 March from 20:00 UTC
+news/               Three feeds of business news from December 2025, which copy some of each other's stories
+prices.csv          Daily share prices of the companies in the news
+companies.csv       Their master list
+stations.csv        The railway's stations, with coordinates
+regional-sales.csv  Ticket sales by station in that week, to set beside the posts in a BI tool
+"""
+
+
+def write_files(folder: Path) -> None:
+    (folder / "news").mkdir(parents=True, exist_ok=True)
+    (folder / "README.txt").write_text(_README, "utf-8")
+    business, stations, random = Business(), read_phrases("railway")["stations"], Random(5)
+    tables = {
+        "railway": railway_posts(),
+        "match": match_posts(),
+        "prices": business.prices(),
+        "companies": business.master_list(),
+        "stations": [
+            {"name": f"{name} station", "lat": lat, "lon": lon, "country": country}
+            for name, lat, lon, country, *_ in stations
+        ],
+        "regional-sales": [
+            {"station": name, "country": country, "sales": int(size * random.uniform(4e4, 5e4) * (1.4 - unhappy))}
+            for name, _, _, country, size, unhappy in stations
+        ],
+    }
+    for name, rows in tables.items():
+        _write_table(folder / f"{name}.csv", rows)
+    for outlet in {article.outlet for article in business.articles}:
+        _write_feed(folder / "news", outlet, [each for each in business.articles if each.outlet == outlet])
+
+
+def _write_table(path: Path, rows: Sequence[dict[str, Any]]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(max(rows, key=len)))
+        writer.writeheader()
+        for row in rows:
+            writer.writerow(
+                {name: cell.isoformat() if isinstance(cell, datetime) else cell for name, cell in row.items()}
+            )
+
+
+def _write_feed(folder: Path, outlet: str, articles: Sequence[Article]) -> None:
+    slug = outlet.lower().removeprefix("the ").replace(" ", "-")
+    home = f"https://{slug}.example/"
+    feed = Element("rss", version="2.0")
+    channel = _add(feed, "channel", title=outlet, link=home, description="Invented business news")
+    for number, article in enumerate(reversed(articles), 1):
+        _add(
+            channel,
+            "item",
+            title=article.title,
+            link=f"{home}stories/{number}",
+            pubDate=format_datetime(article.time),
+            description="".join(f"<p>{escape(paragraph)}</p>" for paragraph in article.paragraphs),
+        )
+    indent(feed)
+    ElementTree(feed).write(folder / f"{slug}.xml", encoding="utf-8", xml_declaration=True)
+
+
+def _add(parent: Element, tag: str, **children: str) -> Element:
+    element = SubElement(parent, tag)
+    for name, text in children.items():
+        SubElement(element, name).text = text
+    return element
