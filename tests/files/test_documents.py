@@ -85,6 +85,16 @@ def test_a_table_is_not_taken_for_prose():
     assert len(read("when;remark\n2026-03-03;Late, again\n2026-03-04;Fine, thanks\n", "notes.txt").rows) == 2
 
 
+def test_naming_a_column_makes_a_text_file_a_table():
+    assert len(read("remark\nLate again\nNo seats\n", "notes.txt", text="remark").rows) == 2
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("windows-1252", "Crème – très"), ("koi8-r", "Пирс закрыт")])
+def test_a_page_is_read_in_the_encoding_that_it_declares(encoding, text):
+    page = f'<html><head><meta charset="{encoding}"></head><body><p>{text}</p></body></html>'
+    assert read(page.encode(encoding)).only.text == text
+
+
 def test_identical_documents_in_one_archive_stay_two():
     ids = read(tarred({"a.txt": STORY.encode(), "b.txt": STORY.encode()})).ids
     assert (len(set(ids)), ids[0]) == (2, read(STORY).only.id)

@@ -23,7 +23,7 @@ _QUOTED = re.compile(r"(?:^.{0,200}:[ \t]*\n\s?)?(?:^>.*\n?)+", re.MULTILINE)
 def mail_signal(data: bytes, source: str, zone: str, read_attachment: AttachmentReader) -> Signal:
     try:
         # Mail servers may pad lines, which would hide quoted-printable's soft line breaks.
-        data = re.sub(rb"=[ \t]+(?=\r?\n)", b"=", data if b"\n" in data else data.replace(b"\r", b"\n"))
+        data = re.sub(rb"(?<![ \t])[ \t]++(?=\r?\n)", b"", data if b"\n" in data else data.replace(b"\r", b"\n"))
         message = message_from_bytes(data, policy=policy.default)
         subject, date, message_id = (_valid(message.get(name, "")) for name in ("Subject", "Date", "Message-ID"))
         senders, recipients = _addresses(message, "From"), _addresses(message, "To", "Cc")

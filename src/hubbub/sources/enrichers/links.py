@@ -59,7 +59,7 @@ class LinksEnricher(Enricher[LinksSettings]):
             if analysis.sentiment:
                 finding.tags["link_sentiment"] = [analysis.sentiment.label]
                 finding.metrics["link_score"] = analysis.sentiment.score
-        passing = {}
+        passing: dict[str, _Finding] = {}
         for url, error in fetched.items():
             if not isinstance(error, Signal):
                 failure = _Finding({"link_failed": [pages.failure_name(error)]}, {})

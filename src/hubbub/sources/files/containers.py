@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from hubbub.errors import InputError
 from hubbub.sources.files import limits
+from hubbub.sources.files.streams import damaged
 
 DECOMPRESSORS: dict[str, Callable[[BinaryIO], IO[bytes]]] = {
     "gzip": lambda stream: cast("IO[bytes]", gzip.open(stream)),  # noqa: SIM115
@@ -44,6 +45,9 @@ def is_clutter(name: str) -> bool:
 
 def worth_reading(names: list[str]) -> list[str]:
     """Of a Twitter account archive, only the tweets: the rest is private messages, adverts and a viewer."""
+    # Browsers save a page's frames and scripts in a folder beside it.
+    assets = {name.rpartition(".")[0] for name in names if name.endswith((".html", ".htm"))}
+    names = [name for name in names if "_files/" not in name or name.partition("_files/")[0] not in assets]
     roots = [match[1] for name in names if (match := _TWITTER_MANIFEST.fullmatch(name))]
     roots = [root for root in roots if f"{root}data/account.js" in names]
     return sorted(
@@ -72,7 +76,7 @@ def office_kind(archive: zipfile.ZipFile) -> str | None:
     """Office files are zip archives too."""
     names = set(archive.namelist())
     if "mimetype" in names and "content.xml" in names:
-        with archive.open("mimetype") as mimetype:
+        with open_member(archive, archive.getinfo("mimetype")) as mimetype:
             if b"spreadsheet" in mimetype.read(100):
                 return "excel"
         raise InputError("OpenDocument texts and slides are not read. Save it as .docx, .pptx or PDF.")
@@ -85,8 +89,17 @@ def check_office_size(archive: zipfile.ZipFile) -> None:
         raise limits.too_large("The document's XML", limits.DOCUMENT_BYTES)
 
 
+def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(file)
+    except (ValueError, NotImplementedError) as error:
+        raise damaged(error) from None
+
+
 def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
     try:
         return archive.open(member)
+    except ValueError as error:
+        raise damaged(error) from None
     except RuntimeError:
         raise InputError("It needs a password, or is packed in an unusual way. Unpack the archive first.") from None

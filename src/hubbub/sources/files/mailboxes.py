@@ -2,7 +2,6 @@
 
 import io
 import re
-import zipfile
 from collections.abc import Iterator
 from typing import IO
 
@@ -11,7 +10,7 @@ from hubbub.signal import Record, Reject
 from hubbub.sources.documents.mail import mail_signal
 from hubbub.sources.documents.office import office_contents
 from hubbub.sources.files import limits
-from hubbub.sources.files.containers import check_office_size, office_kind
+from hubbub.sources.files.containers import check_office_size, office_kind, open_zip
 from hubbub.sources.files.formats import signed_format
 from hubbub.sources.files.streams import DAMAGE
 
@@ -44,12 +43,12 @@ def _attachment_text(data: bytes) -> list[str]:
     try:
         kind = signed_format(data)
         if kind == "zip":
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            with open_zip(io.BytesIO(data)) as archive:
                 kind = office_kind(archive)
                 check_office_size(archive)
                 limits.Allowance().spend(sum(member.file_size for member in archive.infolist()))
         if kind in ("PDF", "Word", "PowerPoint"):
             return office_contents(kind, io.BytesIO(data), "UTC").blocks
-    except (InputError, RuntimeError, *DAMAGE):
+    except (InputError, *DAMAGE):
         pass
     return []

@@ -3,7 +3,6 @@
 import io
 import logging
 import tarfile
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -25,6 +24,7 @@ from hubbub.sources.files.containers import (
     is_clutter,
     office_kind,
     open_member,
+    open_zip,
     worth_reading,
 )
 from hubbub.sources.files.formats import recognise
@@ -144,8 +144,8 @@ class FileReader:
         return self._guarded(open_stream, place, self._allowance.spend)
 
     def _zip(self, file: BinaryIO, place: _Place) -> Iterator[Record]:
-        with zipfile.ZipFile(file) as archive:
-            members = [member for member in archive.infolist() if not member.is_dir()]
+        with open_zip(file) as archive:
+            members = [member for member in archive.infolist() if not member.filename.endswith("/")]
             if kind := office_kind(archive):
                 self._allowance.spend(sum(member.file_size for member in members))
                 file.seek(0)
@@ -168,12 +168,16 @@ class FileReader:
         encoding = marked_encoding(head) or options.encoding
         if kind == "old office" and not place.name.lower().endswith((".doc", ".ppt", ".msg", ".docx", ".pptx")):
             kind = "excel"
+        # Whoever names a file's columns says that it is a table.
+        if kind == "text" and not place.listed and (options.text or options.time or options.mapping):
+            kind = "csv"
         if kind == "empty" or (kind in ("media", "opml") and place.listed):
             self._skipped += 1
             self._first_skipped = self._first_skipped or place.path
         elif kind == "json":
             stream = as_utf8(stream, encoding) if encoding else stream
-            yield from self._owners.read(head, place.path, lambda: json_records(stream, place.name, source, options))
+            records = json_records(stream, place.name, source, options)
+            yield from self._owners.read(head, place.path, place.listed, records)
         elif kind == "csv":
             yield from read_table(stream, "csv", place.name, options)
         elif kind == "xml" or (kind in ("feed", "opml") and options.mapping):

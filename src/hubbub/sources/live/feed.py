@@ -51,6 +51,7 @@ class FeedReader(Reader[FeedSettings]):
     """RSS, Atom and JSON feeds, with each article's full text."""
 
     owner_only = False
+    adjustable = ("articles",)
 
     def prepare(self) -> list[FeedSettings]:
         target = self.settings.target

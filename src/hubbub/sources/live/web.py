@@ -46,6 +46,7 @@ class WebReader(Reader[WebSettings]):
     """A web page, or the pages of a sitemap, as articles without navigation and adverts."""
 
     owner_only = False
+    adjustable = ("pages",)
 
     def prepare(self) -> list[WebSettings]:
         return [self.settings.model_copy(update={"target": typed_address(self.settings.target)})]
