@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pycld2
+
 from hubbub.analysis import Analysis, Fact
 from hubbub.packs import active_packs
 from hubbub.settings import Settings
@@ -22,6 +24,7 @@ from hubbub.text.topics import Genre, find_subjects
 
 _POST_MARKS = ("handle", "hashtag", "cashtag", "url")
 _LONG_TEXT = 150
+_ENOUGH_FOR_THE_DETECTOR = 8
 # Hiding one of these would be the worse mistake.
 _NEVER_NOISE = frozenset(["complaint", "threat_to_leave"])
 
@@ -43,7 +46,7 @@ class Analyser:
         """Everything that follows the model. `language` counts if the model has not read the text."""
         message = message_probabilities(readings) if any(reading.passages for reading in readings) else None
         if message:
-            language = LANGUAGES[message["language"].index(max(message["language"]))]
+            language = _language(readings[-1], message["language"])
         rules = self._rulebook.rules(language)
         wordings = [Wording(reading, self._rulebook.dictionary, rules.terms) for reading in readings if reading.words]
         sentences = [spell(wording, rules.grammar.alphabet) for wording in wordings]
@@ -68,6 +71,17 @@ class Analyser:
             if not _NEVER_NOISE.isdisjoint(analysis.intents):
                 analysis.noise = ""
         return analysis
+
+
+def _language(reading: Reading, probabilities: list[float]) -> str:
+    """The model can take formal English for Portuguese; on a whole sentence the detector is the surer."""
+    language = LANGUAGES[probabilities.index(max(probabilities))]
+    if language != "en" and len(reading.words) >= _ENOUGH_FOR_THE_DETECTOR:
+        letters = "".join([mark if mark.isalpha() else " " for mark in reading.text[:500]])
+        is_sure, _, guesses = pycld2.detect(letters, isPlainText=True)
+        if is_sure and guesses[0][1] == "en" and guesses[0][2] > 90:
+            return "en"
+    return language
 
 
 def _genre(signal: Signal, wordings: list[Wording], analysis: Analysis) -> Genre:

@@ -31,6 +31,7 @@ class FactFinder:
             sentence = without_asides(whole, self._wording)
             present = set(sentence.text)
             claimed: set[tuple[str, int]] = set()
+            found: list[Fact] = []
             for number in self._grammar.fact_index.candidates(present):
                 patterns = self._grammar.facts[number]
                 kind, is_fallback = patterns.rule.type, patterns.rule.fallback
@@ -40,7 +41,8 @@ class FactFinder:
                         continue
                     if fact := self._fact(patterns, match, key_words, sentence):
                         claimed.update((kind, word) for word in key_words)
-                        yield fact
+                        _add(found, fact)
+            yield from found
 
     def _fact(self, patterns: FactPatterns, match: Match, key_words: range, sentence: Spelt) -> Fact | None:
         codes = list(sentence.text)
@@ -97,16 +99,28 @@ class FactFinder:
         return best if best is not None and 2 * inside.count(best) >= stop - first else None
 
     def _antecedent(self, kind: str, word: int, spans: dict[str, tuple[int, int]], sentence: Spelt) -> int | None:
-        """The first name of this type in the nearest sentence that has one: that is usually its subject."""
+        """In the nearest sentence that has one: the last person, or the first other name, which is its subject."""
         arguments = {self._mention_at.get(sentence.words[start]) for start, _ in spans.values()}
         earlier = {self._mention_at.get(before) for before in range(max(0, word - _REACH), word)} - arguments
         names = [index for index in earlier if index is not None and self._can_be(kind, self._wording.mentions[index])]
+        if kind == "person":
+            return max(names, default=None)
         return min(names, key=lambda index: (-self._entity(index).sentence, index), default=None)
 
     def _can_be(self, kind: str, mention: Mention) -> bool:
         """A name in brackets is a ticker or a news agency."""
         in_brackets = mention.first > 0 and self._wording.words[mention.first - 1] == "("
         return mention.entity.type == kind and kind not in LITERAL_TYPES and not in_brackets
+
+
+def _add(facts: list[Fact], new: Fact) -> None:
+    """Two phrases of one sentence often tell of one event: "replacing Ada, who resigned"."""
+    for fact in facts:
+        shared = fact.roles.keys() & new.roles.keys()
+        if fact.type == new.type and shared and all(fact.roles[role] == new.roles[role] for role in shared):
+            fact.roles, fact.mentions = fact.roles | new.roles, new.mentions | fact.mentions
+            return
+    facts.append(new)
 
 
 def _is_new(role: str, span: tuple[int, int], spans: dict[str, tuple[int, int]]) -> bool:

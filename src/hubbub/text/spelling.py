@@ -26,6 +26,11 @@ class Spelt(NamedTuple):
 def spell(wording: Wording, alphabet: Alphabet) -> list[Spelt]:
     codes = [OTHER_WORD] * (2 * len(wording.words))
     codes[::2] = [alphabet.words.get(word, OTHER_WORD) for word in wording.words]
+    if "-" in wording.words:
+        for word, (start, end) in enumerate(wording.reading.words):
+            # A hyphen that joins nothing is a dash.
+            if wording.words[word] == "-" and wording.reading.text[max(0, start - 1) : end + 1].strip() in ("-", "--"):
+                codes[2 * word] = alphabet.words.get("–", OTHER_WORD)
     codes[1::2] = _class_codes(wording, alphabet)
     text = "".join(codes)
     pieces = [

@@ -12,14 +12,14 @@ from hubbub.text.rules.phrases import phrase_words, spellings
 # The role of the words in square brackets.
 KEY_WORDS = "_"
 _TOKEN = re.compile(
-    r"""\s*(?: (?<=\s)\|| \{\w+: | "[^"]+" | "{3} | <[\w ]+> | \.\.\.\d* | @?\w[\w'-]*(?:\([\w'|]+\))? | \S )""",
+    r"""\s*(?: (?<=\s)\|| \{\w+: | "[^"]+" | "{3} | <[\w ]+> | \.\.\.\d* | [*+]\d+ | @?\w[\w'-]*(?:\([\w'|]+\))? | \S )""",
     re.VERBOSE,
 )
 _REST_OF_ENTITY = f"(?:.{CONTINUED})*(?!.{CONTINUED})"
 _ANY = f".{ANY_CLASS}{_REST_OF_ENTITY}"
 _GAP = 8
 # Every repetition is bounded, so that no pattern takes long on a long sentence.
-_REPEATS = {"?": "?", "*": "{0,14}", "+": "{1,14}"}
+_REPEATS, _MOST_REPEATS = 14, 60
 _CLOSERS = frozenset([")", "]", "}", " |", ""])
 
 
@@ -41,6 +41,12 @@ NEVER = Part("(?!)", (frozenset(),))
 
 def _frequency(codes: frozenset[str], alphabet: Alphabet) -> float:
     return sum(alphabet.frequency.get(code, 1.0) for code in codes)
+
+
+def _bounded(digits: str, usual: int) -> int:
+    if not 0 < (most := int(digits or usual)) <= _MOST_REPEATS:
+        raise PatternError(f"a count must be between 1 and {_MOST_REPEATS}")
+    return most
 
 
 def _one_word(codes: str) -> Part:
@@ -118,9 +124,12 @@ class _Parser:
         while self._takes("|"):
             choices.append(self._atom())
         part = choices[0] if len(choices) == 1 else any_of(choices, self._alphabet)
-        if self.tokens[-1] in _REPEATS:
+        if self._takes("?"):
+            return Part(f"(?:{part.regex})?")
+        if self.tokens[-1].startswith(("*", "+")):
             repeat = self.tokens.pop()
-            return Part(f"(?:{part.regex}){_REPEATS[repeat]}", part.needs if repeat == "+" else ())
+            least, most = int(repeat[0] == "+"), _bounded(repeat[1:], _REPEATS)
+            return Part(f"(?:{part.regex}){{{least},{most}}}", part.needs if least else ())
         return part
 
     def _enclosed(self, opener: str, closer: str) -> Part:
@@ -131,7 +140,7 @@ class _Parser:
 
     def _atom(self) -> Part:
         token = self.tokens[-1]
-        if token in _CLOSERS or token in _REPEATS or token in ("|", "{", "<", ">", "@", '"'):
+        if token in _CLOSERS or token[0] in "?*+" or token in ("|", "{", "<", ">", "@", '"'):
             place = f"before {token.strip()}" if token else "at the end"
             raise PatternError(f'a word is missing {place}; to match a mark itself, put it in "quotes"')
         self.tokens.pop()
@@ -143,7 +152,7 @@ class _Parser:
         if token in ("^", "$", "_"):
             return Part({"^": "(?<!.)", "$": "(?!.)", "_": _ANY}[token])
         if token.startswith("..."):
-            return Part(f"(?:{_ANY}){{0,{min(int(token[3:] or _GAP), 60)}}}?")
+            return Part(f"(?:{_ANY}){{0,{_bounded(token[3:], _GAP)}}}?")
         if token[0] == "@":
             return self._named(token[1:])
         if token[0] == "<":
