@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, field_validator
 
 from hubbub.settings.section import Section
 from hubbub.signal import Record
@@ -36,7 +36,7 @@ def _variable(name: str) -> str:
 # Seconds, which users may write as `5m`.
 Duration = Annotated[
     float,
-    Field(ge=0, allow_inf_nan=False),
+    Field(ge=0, le=1e9, allow_inf_nan=False),
     BeforeValidator(_seconds),
     WithJsonSchema({"type": "string", "format": "duration"}),
 ]
@@ -51,6 +51,13 @@ class ReaderSettings(Section):
     tag: list[Annotated[str, Field(pattern=r"^[\w.]+=.+")]] = Field(
         default=[], description="NAME=VALUE, to tag every signal."
     )
+
+    @field_validator("every")
+    @classmethod
+    def _not_too_often(cls, seconds: float) -> float:
+        if seconds < 1:
+            raise ValueError("give at least 1s")
+        return seconds
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from hubbub.cli.commands.ingest import ClusterOption
 from hubbub.cli.context import workspace
 from hubbub.cli.output import Format, FormatOption, harmless, note, show
 from hubbub.cli.source_options import Kinds
@@ -35,6 +36,7 @@ def collect(
         bool, Option("--once", help="Poll each source, run the jobs that are due, and stop: for cron.")
     ] = False,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Report every write, not only errors.")] = False,
+    cluster: ClusterOption = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Run the live sources, and periodic jobs such as alerts, until Ctrl-C."""

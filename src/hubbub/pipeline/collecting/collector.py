@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import Self
 
-from hubbub.pipeline.collecting.claims import Release, claim
 from hubbub.pipeline.collecting.saved import PROGRESS, SOURCES, Progress, Source
 from hubbub.pipeline.collecting.status import JOB
 from hubbub.pipeline.collecting.tasks import JobTask, SourceTask, Task, Tools
@@ -30,7 +29,7 @@ class Collector:
         self._jobs: dict[str, Job] = {}
         self._sources: dict[str, tuple[str, Source]] = {}
         self._tasks: dict[str, Task] = {}
-        self._releases: dict[str, Release] = {}
+        self._releases: dict[str, Callable[[], None]] = {}
         self._stopping, self._wake = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
 
@@ -137,7 +136,7 @@ class Collector:
         self._let_go([task for task in self._tasks.values() if task.stop.is_set() and not task.running])
 
         for key in [*self._sources, *self._jobs]:
-            if key not in self._releases and (release := claim(self._tools.store, key)):
+            if key not in self._releases and (release := self._tools.store.claim(key)):
                 self._releases[key] = release
         if taken := [key for key in self._releases if key not in self._tasks]:
             # Read only now, since another process may have moved the cursors until it let go.
