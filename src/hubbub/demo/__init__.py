@@ -15,16 +15,18 @@ from hubbub.demo.phrases import read_phrases
 from hubbub.demo.posts import match_posts, railway_posts
 
 # What `hubbub ingest` takes; the master list and the stations have commands of their own.
-SIGNAL_FILES = ("railway.csv", "match.csv", "news", "prices.csv")
+SIGNAL_FILES = ("railway.csv", "match.csv", "investors.csv", "news", "prices.csv")
 _README = """\
 Everything here is invented: the railway, the match, the companies, the people, the outlets, the
 posts and the figures. Only the towns are real.
 
 railway.csv         A week of posts about Brisalta Rail from 2 March 2026, with a breakdown on Wednesday
-match.csv           Posts about Tiago Valdemar and Iker Solanes in a cup final, on 7 March from 20:00 UTC
+                    and a faulty app update on Friday
+match.csv           Posts about Tiago Valdemar and Iker Solanes in a cup final, on 28 February from 20:00 UTC
 news/               Three feeds of business news from December 2025, which copy some of each other's stories
 prices.csv          Daily share prices of the companies in the news
-companies.csv       Their master list
+investors.csv       Posts about two of them, $QLMB and $BRSA, whose mood mostly follows the price
+companies.csv       The companies' master list
 stations.csv        The railway's stations, with coordinates
 regional-sales.csv  Ticket sales by station in that week, to set beside the posts in a BI tool
 """
@@ -37,11 +39,11 @@ def write_files(folder: Path) -> None:
     tables = {
         "railway": railway_posts(),
         "match": match_posts(),
+        "investors": business.investor_posts(),
         "prices": business.prices(),
         "companies": business.master_list(),
         "stations": [
-            {"name": f"{name} station", "lat": lat, "lon": lon, "country": country}
-            for name, lat, lon, country, *_ in stations
+            {"name": name, "lat": lat, "lon": lon, "country": country} for name, lat, lon, country, *_ in stations
         ],
         "regional-sales": [
             {"station": name, "country": country, "sales": int(size * random.uniform(4e4, 5e4) * (1.4 - unhappy))}

@@ -11,8 +11,9 @@ Post = dict[str, Any]
 
 WEEK = datetime(2026, 3, 2, tzinfo=UTC)
 BREAKDOWN = WEEK + timedelta(days=2, hours=17, minutes=10)
-KICK_OFF = WEEK + timedelta(days=5, hours=20)
-_POSTS_BY_DAY = (215, 205, 200, 225, 230, 135, 125)
+KICK_OFF = WEEK - timedelta(days=2) + timedelta(hours=20)
+APP_UPDATE = WEEK + timedelta(days=4, hours=7)
+_POSTS_BY_DAY = (185, 175, 170, 195, 190, 115, 105)
 _WEEKDAY_HOURS = (1, 0, 0, 0, 0, 2, 7, 18, 24, 13, 6, 5, 6, 7, 6, 6, 10, 19, 22, 13, 7, 4, 3, 2)
 _WEEKEND_HOURS = (2, 1, 0, 0, 0, 0, 1, 3, 5, 8, 10, 10, 9, 8, 7, 7, 8, 9, 9, 7, 5, 4, 3, 2)
 _RUSH_HOURS = (7, 8, 17, 18)
@@ -57,18 +58,23 @@ def _railway_moments(random: Random, stations: list[Any]) -> Iterator[tuple[date
             mood = random.choices([*moods, "spam"], [*moods.values(), 0.04])[0]
             yield WEEK + timedelta(days=day, hours=hour, seconds=random.randrange(3600)), station, mood
     stranded = [station for station in stations if station[0] in ("Lisboa", "Porto", "Coimbra", "Aveiro")]
-    for _ in range(190):
+    for _ in range(160):
         time = BREAKDOWN + timedelta(seconds=int(random.gammavariate(2, 2400)))
         yield time, random.choices(stranded, (2, 1, 6, 2))[0], "breakdown"
+    for _ in range(60):
+        time = APP_UPDATE + timedelta(days=random.choice((0, 0, 1, 2)), seconds=random.randrange(14 * 3600))
+        yield time, random.choices(stations, weights)[0], "update"
 
 
 def _passenger_phrase(random: Random, phrases: dict[str, list[str]], mood: str) -> str:
     phrase = random.choice(phrases[mood])
-    endings = phrases.get("after_unhappy" if mood == "breakdown" else f"after_{mood}")
+    endings = phrases.get("after_unhappy" if mood in ("breakdown", "update") else f"after_{mood}")
     if endings and random.random() < 0.5:
         phrase += " " + random.choice(endings)
     if random.random() < 0.6:
-        return f"{random.choice(phrases['before'])} {phrase}"
+        opening = random.choice(phrases["before"])
+        runs_on = opening.endswith(",") and phrase[0].isalpha()
+        return f"{opening} {phrase[0].lower() + phrase[1:] if runs_on else phrase}"
     return f"{phrase} {random.choice(('@brisaltarail', '#BrisaltaRail'))}"
 
 
@@ -83,7 +89,7 @@ def match_posts() -> list[Post]:
         lang = random.choices(("en", "es", "pt"), (3, 2, 4) if player == 0 else (3, 4, 2))[0]
         town, lat, lon = random.choice(phrases["towns"][lang])
         slots = {"player": phrases["players"][player], "club": _CLUBS[player], "minute": int(minute) + 1}
-        text = fill(random, random.choice(phrases[lang][kind]), slots) + " #MarazulValdouro"
+        text = fill(random, random.choice(phrases[lang][kind]), slots) + " #cupfinal"
         time = KICK_OFF + timedelta(seconds=int(minute * 60))
         posts.append({"time": time, **author(random, lang), "text": text, "town": town, "lat": lat, "lon": lon})
     return posts

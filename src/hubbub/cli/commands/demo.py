@@ -16,7 +16,7 @@ app = typer.Typer()
 
 _FIRST_PAGE = "/discover?since=2026-03-02&until=2026-03-08"
 _FINDINGS: Final = (
-    ("What the railway's passengers complain about", "group", "source:railway", "negative"),
+    ("What the railway's passengers complain about", "group", "source:railway.csv", "negative"),
     ("The companies in the news", "company", "type:article", "count"),
 )
 
@@ -64,3 +64,17 @@ def _load(ws: "Workspace") -> None:
             on_read=lambda done, total: update(completed=done, total=total or None),
         )
     print(counts)
+    if counts.new:
+        _save_examples(ws)
+
+
+def _save_examples(ws: "Workspace") -> None:
+    """A workspace that has saved queries or alerts of its own is left as it is."""
+    if "workspace" in ws.saved_queries().column("origin") or not all(ws.alerts().column("pack")):
+        return
+    angry = "source:railway.csv sentiment:negative"
+    ws.save_query("angry_passengers", "search", {"q": angry, "limit": 1000}, "Negative posts about the railway")
+    ws.save_query("station_mood", "top", {"field": "station", "limit": 100}, "Posts and sentiment by station")
+    share = {"expression": 'share("sentiment:negative")', "every": "1d"}
+    ws.save_query("negative_share", "measure", share, "The share of signals that are negative")
+    ws.add_alert("angry-passengers", angry, "threshold", window="30m", above=20)

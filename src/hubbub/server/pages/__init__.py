@@ -1,17 +1,13 @@
-"""The screens."""
+"""The web pages: thin layers over the workspace, drawn by Jinja and kept lively by htmx."""
 
-from pathlib import Path
+from fastapi import APIRouter
 
-from fastapi import APIRouter, Request, Response
-from fastapi.responses import PlainTextResponse
+from hubbub.server.callers import requires
+from hubbub.server.pages import alerts, dashboards, discover, document, maps, measures, names, saved, sources, topics
+from hubbub.server.pages.rendering import STATIC, error_page, login_page
 
-router = APIRouter()
-STATIC = Path(__file__).parent / "static"
+__all__ = ["STATIC", "error_page", "login_page", "router"]
 
-
-def login_page(request: Request, message: str) -> Response:
-    return PlainTextResponse(message or "Run `hubbub login` for a link that logs you in.")
-
-
-def error_page(request: Request, status: int, message: str) -> Response:
-    return PlainTextResponse(message, status)
+router = APIRouter(dependencies=[requires("read")])
+for _page in (discover, topics, maps, names, document, measures, saved, dashboards, sources, alerts):
+    router.include_router(_page.router)

@@ -1,0 +1,47 @@
+"""Alerts: the rules, their history, and when a rule would have fired."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Request, Response
+
+from hubbub.errors import UsageError
+from hubbub.server.callers import Space, requires
+from hubbub.server.pages.rendering import go_to, render
+from hubbub.server.pages.view import address
+
+router = APIRouter()
+
+
+@router.get("/alerts")
+def alerts(request: Request, ws: Space, name: str = "", replay: bool = False) -> Response:
+    history = ws.replay_alert(name) if replay and name else ws.alert_history(name or None)
+    return render(request, "alerts.html", rules=ws.alerts(), history=history, name=name, replay=replay and name)
+
+
+@router.get("/alerts/new", dependencies=[requires("admin")])
+def alert_form(request: Request, ws: Space, q: str = "") -> Response:
+    return render(request, "dialogs/alert.html", q=q, channels=ws.alert_channels())
+
+
+@router.post("/alerts", dependencies=[requires("admin")])
+def add_alert(
+    ws: Space,
+    name: Annotated[str, Form()],
+    when: Annotated[str, Form()],
+    q: Annotated[str, Form()] = "",
+    window: Annotated[str, Form()] = "30m",
+    above: Annotated[float | None, Form()] = None,
+    to: Annotated[list[str] | None, Form()] = None,
+) -> Response:
+    if name in ws.alerts().column("name"):
+        raise UsageError(f"There is already an alert named {name}. Choose another name, or remove that one.")
+    kind: Any = when
+    channels = [each.strip() for each in to or () if each.strip()]
+    ws.save_alert(name, q, kind, window=window, above=above if when == "threshold" else None, to=channels)
+    return go_to(address("/alerts", name=name))
+
+
+@router.post("/alerts/remove", dependencies=[requires("admin")])
+def remove_alert(ws: Space, name: Annotated[str, Form()]) -> Response:
+    ws.remove_alert(name)
+    return go_to("/alerts")
