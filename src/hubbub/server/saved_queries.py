@@ -4,11 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
+from hubbub.errors import UsageError
+from hubbub.query.hits import MAX_HITS
 from hubbub.server.callers import Caller, Needs, Space
 from hubbub.server.openapi import described
 from hubbub.server.replies import MEDIA_TYPES, Form, table_reply
+from hubbub.table import Table
+from hubbub.workspace import Workspace
 
 router = APIRouter(tags=["Saving"])
+_FOR_SCREENS = ["snippet", "highlights", "title_highlights"]
 _FORMS: dict[Form, str] = {"json": "flat JSON", "csv": "CSV", "xml": "XML", "geojson": "GeoJSON"}
 
 
@@ -22,6 +27,18 @@ class NeedsQuery(Needs):
         if request.query_params.keys() & {"q", "since", "until", "limit"}:
             raise HTTPException(403, "This key opens the query as it was saved, and cannot change it.")
         return caller
+
+
+def _rows(ws: Workspace, name: str, q: str, since: str | None, until: str | None, limit: int | None) -> Table:
+    """A tool that reads one URL cannot page, so a list with no limit of its own comes whole or not at all."""
+    saved = ws.saved_query(name)
+    whole = saved.kind in ("search", "facts") and limit is None and "limit" not in saved.arguments
+    rows = ws.run_query(name, q, since, until, MAX_HITS if whole else limit)
+    if whole and len(rows) == MAX_HITS and rows.about.get("next", True):
+        raise UsageError(
+            f"{name} has more than {MAX_HITS:,} rows. Give it a limit or a shorter period, or save it as SQL."
+        )
+    return rows if saved.kind != "search" else Table(rows.arrow.drop_columns(_FOR_SCREENS))
 
 
 def _add_route(form: Form, label: str) -> None:
@@ -44,7 +61,7 @@ def _add_route(form: Form, label: str) -> None:
         until: str | None = None,
         limit: Annotated[int | None, Query(ge=1)] = None,
     ) -> Response:
-        return table_reply(ws.run_query(name, q=q, since=since, until=until, limit=limit), form, bare=True)
+        return table_reply(_rows(ws, name, q, since, until, limit), form, bare=True)
 
 
 for _form, _label in _FORMS.items():

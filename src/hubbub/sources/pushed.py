@@ -4,7 +4,7 @@ import io
 import math
 import secrets
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -160,11 +160,18 @@ def _values(body: bytes) -> Iterable[Any]:
     except (msgspec.DecodeError, ValueError, RecursionError):
         if body.count(b"\n{") > MOST_RECORDS:
             raise _too_many() from None
-        found = json_values(io.BufferedReader(io.BytesIO(body)), "body")
-        return (item if isinstance(item, Reject) else item[1] for item in found)
+        return _one_by_one(body)
     if isinstance(whole, list) and len(whole) > MOST_RECORDS:
         raise _too_many()
     return whole if isinstance(whole, list) else [whole]
+
+
+def _one_by_one(body: bytes) -> Iterator[Any]:
+    try:
+        for item in json_values(io.BufferedReader(io.BytesIO(body)), "body"):
+            yield item if isinstance(item, Reject) else item[1]
+    except InputError as error:
+        yield Reject("", "", str(error).replace("the file", "the body"))
 
 
 def _too_many() -> LimitError:

@@ -86,7 +86,7 @@ class Alerting(Access):
         from hubbub.alerts.rules import RULES
 
         rule = self._alert_rule(name)
-        self.store.state.put(RULES, name, replace(rule, off=True) if rule.pack and not rule.off else None)
+        self.store.state.put(RULES, name, replace(rule, off=True) if rule.pack else None)
 
     @operation("read", "GET /api/alert-channels")
     def alert_channels(self) -> Table:
