@@ -1,4 +1,4 @@
-"""Polls many invented feeds on a loopback server, beside feedparser."""
+"""Polls many invented feeds on a loopback server, beside feedparser. `collect` also analyses and stores."""
 
 import multiprocessing
 import random
@@ -37,7 +37,8 @@ def feed(number: int, entries: int) -> bytes:
 
 class FeedServer(ThreadingHTTPServer):
     request_queue_size = 256
-    entries = 0
+    # Shared with the process that serves.
+    entries = multiprocessing.Value("i")
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -45,10 +46,11 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        unchanged = self.headers["If-None-Match"] == '"1"'
-        body = b"" if unchanged else feed(int(self.path[1:]), self.server.entries)
+        entries = self.server.entries.value
+        unchanged = self.headers["If-None-Match"] == f'"{entries}"'
+        body = b"" if unchanged else feed(int(self.path[1:]), entries)
         self.send_response_only(304 if unchanged else 200)
-        for name, value in {"ETag": '"1"', "Content-Type": "text/xml", "Content-Length": len(body)}.items():
+        for name, value in {"ETag": f'"{entries}"', "Content-Type": "text/xml", "Content-Length": len(body)}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
@@ -64,10 +66,10 @@ def threaded(read, urls: list[str]) -> float:
 
 def main(
     feeds: Annotated[int, typer.Option(help="How many feeds.")] = 1000,
-    entries: Annotated[int, typer.Option(help="Entries in each.")] = 10,
+    entries: Annotated[int, typer.Option(help="Entries in each.")] = 5,
 ) -> None:
     server = FeedServer(("127.0.0.1", 0), Handler)
-    server.entries = entries
+    server.entries.value = entries
     multiprocessing.get_context("fork").Process(target=server.serve_forever, daemon=True).start()
     urls = [f"http://127.0.0.1:{server.server_port}/{number}" for number in range(feeds)]
     network = Network()
@@ -84,7 +86,8 @@ def main(
         outlines = "".join(f'<outline xmlUrl="{url}"/>' for url in urls)
         listing.write_text(f"<opml><body>{outlines}</body></opml>")
         measure(*command, "add", "feed", listing, "--no-articles")
-        for label in ("every entry new, analysed and stored", "nothing new"):
+        for label, added in {"every entry new": 0, "nothing new": 0, "one new entry in each": 1}.items():
+            server.entries.value += added
             seconds[f"`hubbub collect --once`: {label}"] = measure(*command, "collect", "--once").seconds
     print(f"| {feeds:,} feeds of {entries} entries | Seconds |\n|---|--:|")
     for label, taken in seconds.items():
