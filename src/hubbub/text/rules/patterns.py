@@ -12,7 +12,8 @@ from hubbub.text.rules.phrases import phrase_words, spellings
 # The role of the words in square brackets.
 KEY_WORDS = "_"
 _TOKEN = re.compile(
-    r"""\s*(?: (?<=\s)\|| \{\w+: | "[^"]+" | "{3} | <[\w ]+> | \.\.\.\d* | [*+]\d+ | @?\w[\w'-]*(?:\([\w'|]+\))? | \S )""",
+    r"""\s*(?: (?<=\s)\|| \{\w+: | "[^"]+" | "{3} | <[\w ]+> | \.\.\.\d* | [*+]\d+
+    | @?\w[\w'-]*(?:\([\w'|]+\))? | \S )""",
     re.VERBOSE,
 )
 _REST_OF_ENTITY = f"(?:.{CONTINUED})*(?!.{CONTINUED})"
