@@ -85,10 +85,8 @@ def compare(data: Annotated[Path, typer.Option(exists=True)], posts: int = 3000)
             ("spaCy small and VADER", "spacy", "`analyze --fast`"),
         ):
             theirs = measure(sys.executable, "-m", "benchmarks.peers", command, file).seconds
-            print(
-                f"| {title} | {theirs:.1f} | {against} | {ours[against]:.1f} | {theirs / ours[against]:.1f}x |",
-                flush=True,
-            )
+            own = ours[against]
+            print(f"| {title} | {theirs:.1f} | {against} | {own:.1f} | {theirs / own:.1f}x |", flush=True)
 
 
 if __name__ == "__main__":

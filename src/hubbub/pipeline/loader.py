@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -12,9 +13,10 @@ from hubbub.pipeline.analysing import Setup
 from hubbub.pipeline.batching import Batch, batches
 from hubbub.pipeline.tasks import TableAnalysis, text_sizes
 from hubbub.pipeline.workers import Workers
+from hubbub.resolve.pseudonyms import Pseudonyms
 from hubbub.resolve.refresh import refresh
 from hubbub.settings import Settings
-from hubbub.signal import Record, Reject
+from hubbub.signal import Deletion, Record, Reject
 from hubbub.store import Store, ledger, writer
 
 # A batch has about this many tasks, so each further so many workers need one more batch under way.
@@ -45,8 +47,10 @@ class Counts(msgspec.Struct):
 
 class Loader:
     def __init__(self, store: Store, folder: Path, settings: Settings, workers: Workers) -> None:
-        self._store, self._folder, self._settings, self._workers = store, folder, settings, workers
+        self._store, self._workers = store, workers
         self._setup = Setup.of(folder, settings)
+        self._refresh = partial(refresh, store, folder, settings)
+        self._pseudonyms = Pseudonyms.for_ingest(store) if settings.data.pseudonymise else None
 
     def load(
         self,
@@ -86,7 +90,11 @@ class Loader:
     def _prepare(self, batch: Batch, again: bool) -> Callable[[], Counts]:
         """Starts the batch's analysis, and returns the rest of its work."""
         signals = batch.signals()
-        if signals is None:
+        if pseudonyms := self._pseudonyms:
+            signals = signals and pseudonyms.signals(signals)
+            batch.deletions = [Deletion(pseudonyms.id(one.id), one.prefix) for one in batch.deletions]
+            batch.rejects = [Reject(one.source, one.position, pseudonyms.text(one.cause)) for one in batch.rejects]
+        if not signals:
             return lambda: self._write(batch, 0, [], again)
         if not text_sizes(signals).any():
             return lambda: self._write(batch, len(signals), [signals], again)
@@ -96,19 +104,16 @@ class Loader:
 
         def finish() -> Counts:
             analysed = analysis.rows()
-            for rows in analysed:
-                refresh(self._store, self._folder, self._settings, rows)
             batch.rejects += analysis.rejects
-            return self._write(
-                batch, len(signals) - len(analysis.rejects), [unknown.filter(~has_text), *analysed], again
-            )
+            tables = [unknown.filter(~has_text), *analysed]
+            return self._write(batch, len(signals) - len(analysis.rejects), tables, again)
 
         return finish
 
     def _write(self, batch: Batch, read: int, tables: list[pa.Table], again: bool) -> Counts:
         counts = Counts(rejected=len(batch.rejects), rejects=batch.rejects)
         for table in filter(len, tables):
-            new, updated = writer.write_signals(self._store, table, again=again)
+            new, updated = writer.write_signals(self._store, table, self._refresh, again=again)
             counts.add(Counts(new=new, updated=updated))
         if batch.deletions:
             counts.deleted = writer.erase(self._store, batch.deletions)

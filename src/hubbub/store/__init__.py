@@ -23,13 +23,15 @@ if TYPE_CHECKING:
     from hubbub.store.server import Server
 
 T = TypeVar("T")
+DATA_FOLDER = ".hubbub"
 _CLOSING_SECONDS = 10
 
 
 class Store:
     """Safe to share between threads. Its methods are those of `Connection`."""
 
-    def __init__(self, folder: Path, settings: Settings) -> None:
+    def __init__(self, folder: Path, settings: Settings, format: int | None = None) -> None:
+        """`format` holds a new store at an older format, to take a backup that was made in it."""
         with explained():
             folder.mkdir(mode=0o700, exist_ok=True)
         self.folder = folder
@@ -49,7 +51,7 @@ class Store:
         self._busy = 0
         self._pool_lock = threading.Condition()
         try:
-            bring_up_to_date(self)
+            bring_up_to_date(self, format)
         except BaseException:
             self.close()
             raise
@@ -103,10 +105,10 @@ class Store:
     def command(self, sql: str, parameters: Parameters = None) -> None:
         self.session(lambda connection: connection.command(sql, parameters))
 
-    def define(self, statement: str) -> None:
+    def define(self, statement: str, parameters: Parameters = None) -> None:
         """Runs a CREATE, ALTER, DROP or the like on every node of a cluster."""
         for spelt in on_cluster(statement, self._settings.cluster):
-            self.command(spelt)
+            self.command(spelt, parameters)
 
     def insert(self, table: str, rows: pa.Table) -> None:
         if len(rows):

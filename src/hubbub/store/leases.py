@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 _COMMENT = "SELECT comment FROM system.tables WHERE database = currentDatabase() AND name = {table:String}"
 _SILENT_FOR = """
-SELECT now() - metadata_modification_time FROM system.tables WHERE database = currentDatabase() AND name = {table:String}
+SELECT now() - metadata_modification_time FROM system.tables
+WHERE database = currentDatabase() AND name = {table:String}
 """
 
 

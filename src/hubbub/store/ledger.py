@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from xxhash import xxh3_128_hexdigest
 
 from hubbub.signal import LATEST
 from hubbub.store import Store
@@ -13,6 +14,19 @@ _ENTRIES = """
 SELECT id, toString(type) AS old_type, time AS old_time, version AS old_version, digest AS old_digest, deleted
 FROM ledger FINAL WHERE id IN wanted
 """
+
+
+def author_mark(author: str) -> str:
+    """A deleted entry under this id keeps out all that the author writes."""
+    return f"author:{xxh3_128_hexdigest(author.lower().encode())}"
+
+
+def reject_mark(raw: str) -> str:
+    return f"reject:{xxh3_128_hexdigest(raw.encode(errors='backslashreplace'))}"
+
+
+def deleted_among(known: pa.Table) -> pa.ChunkedArray:
+    return known.filter(pc.field("deleted") == 1)["id"]
 
 
 def entries(store: Store, ids: pa.Array | pa.ChunkedArray) -> pa.Table:
@@ -26,7 +40,10 @@ def fresh(store: Store, signals: pa.Table, *, again: bool = False) -> pa.Table:
     """
     signals = _one_per_id(signals)
     links = pc.list_flatten(signals["erased_with"])
-    known = entries(store, pa.chunked_array([*signals["id"].chunks, *links.chunks], pa.string()))
+    authors = pc.unique(signals["author"])
+    marks = pa.array(map(author_mark, authors.to_pylist()), pa.string())
+    known = entries(store, pa.chunked_array([*signals["id"].chunks, *links.chunks, marks], pa.string()))
+    deleted = deleted_among(known)
     old = known.take(pc.index_in(signals["id"], known["id"]))
     version, digest = signals["version"].to_numpy(), signals["digest"].to_numpy()
     old_version = old["old_version"].fill_null(-2).to_numpy()
@@ -37,7 +54,8 @@ def fresh(store: Store, signals: pa.Table, *, again: bool = False) -> pa.Table:
     if again:
         wanted |= ((version == old_version) | (version == LATEST)) & (digest == old_digest)
     wanted &= old["deleted"].fill_null(0).to_numpy() == 0
-    embeds_deleted = pc.is_in(links, known.filter(pc.field("deleted") == 1)["id"])
+    embeds_deleted = pc.is_in(links, deleted)
+    wanted &= ~pc.is_in(signals["author"], authors.filter(pc.is_in(marks, deleted))).to_numpy()
     wanted[pc.list_parent_indices(signals["erased_with"]).filter(embeds_deleted).to_numpy()] = False
 
     arrival = np.maximum(old_version + 1, time.time_ns() // 1000)

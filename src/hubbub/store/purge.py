@@ -11,7 +11,7 @@ SELECT DISTINCT _partition_id AS month FROM signal_rows
 WHERE NOT deleted AND (type, time, id) IN (SELECT type, time, id FROM signal_rows WHERE deleted)
 """
 _OLD_PARTS = """
-SELECT count() FROM system.parts WHERE database = currentDatabase() AND table = 'signal_rows' AND NOT active
+SELECT count() FROM system.parts WHERE database = currentDatabase() AND NOT active
 """
 _WAIT_SECONDS = 20
 

@@ -32,9 +32,9 @@ def _stored(store: "Store") -> tuple[int, str]:
     return store.state.get("store", "format", tuple[int, str]) or (0, "")
 
 
-def bring_up_to_date(store: "Store") -> None:
-    views = [Template(view).substitute(zone=f"'{store.zone}'") for view in statements(_VIEWS)]
-    wanted = (format_version(), xxh3_64_hexdigest("".join(views).encode()))
+def bring_up_to_date(store: "Store", only_to: int | None = None) -> None:
+    views = [Template(view).substitute(zone=f"'{store.zone}'") for view in ([] if only_to else statements(_VIEWS))]
+    wanted = (only_to or format_version(), xxh3_64_hexdigest("".join(views).encode()))
     if _stored(store) == wanted:
         return
     with store.lock("schema"):

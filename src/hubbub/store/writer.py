@@ -3,7 +3,7 @@
 Rows and tombstones go first and the ledger last, so that a crash repeats work and never skips it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import msgspec
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from hubbub.signal import SIGNAL_SCHEMA, Deletion, Reject
 from hubbub.store import Store
-from hubbub.store.ledger import entries, fresh
+from hubbub.store.ledger import deleted_among, entries, fresh, reject_mark
 
 _TIME = SIGNAL_SCHEMA.field("time").type
 _DELETED_VERSION = 2**63 - 1
@@ -54,12 +54,15 @@ def _settle(store: Store, rows: pa.Table) -> None:
     store.insert("ledger", rows.select(_LEDGER_COLUMNS))
 
 
-def write_signals(store: Store, signals: pa.Table, *, again: bool = False) -> tuple[int, int]:
-    """Returns how many were new, and how many replaced an older version."""
+def write_signals(
+    store: Store, signals: pa.Table, before: Callable[[pa.Table], None], *, again: bool = False
+) -> tuple[int, int]:
+    """Returns how many were new, and how many replaced an older version. `before` sees those rows first."""
     with writing(store):
         rows = fresh(store, signals, again=again)
         if not len(rows):
             return 0, 0
+        before(rows)
         now = _now(store)
         time, version = pc.coalesce(rows["time"], rows["old_time"], now), rows["rising_version"]
         rows = rows.drop_columns(["time", "version", "rising_version"])
@@ -86,7 +89,7 @@ def erase(store: Store, deletions: Sequence[Deletion]) -> int:
         named |= _ids_starting(store, [deletion.id for deletion in deletions if deletion.prefix])
         ids = _with_followers(store, named)
         known = entries(store, pa.array(ids, pa.string()))
-        already = set(known.filter(pc.field("deleted") == 1)["id"].to_pylist())
+        already = set(deleted_among(known).to_pylist())
         marks = {"version": pa.scalar(_DELETED_VERSION), "digest": pa.scalar(0), "written_at": _now(store)}
         stored = known.filter(pc.field("deleted") == 0)
         if len(stored):
@@ -119,8 +122,12 @@ def _with_followers(store: Store, ids: set[str]) -> set[str]:
 
 
 def write_rejects(store: Store, rejects: Sequence[Reject]) -> None:
+    marks = pa.array([reject_mark(reject.raw) for reject in rejects])
+    forgotten = pc.is_in(marks, deleted_among(entries(store, marks)))
     rows = [
         {name: value.encode(errors="backslashreplace") for name, value in msgspec.structs.asdict(reject).items()}
         for reject in rejects
     ]
-    store.insert("reject_rows", _stamped(pa.Table.from_pylist(rows), received_at=_now(store)))
+    store.insert(
+        "reject_rows", _stamped(pa.Table.from_pylist(rows).filter(pc.invert(forgotten)), received_at=_now(store))
+    )

@@ -49,13 +49,13 @@ class WorkspaceBase:
     def store(self) -> "Store":
         with self._opening:
             if self._store is None:
-                from hubbub.store import Store
+                from hubbub.store import DATA_FOLDER, Store
 
                 if not self.exists:
                     raise HubbubError(
                         f"{self.folder} is not a workspace. Name one with -w, or start one with `hubbub ingest`."
                     )
-                self._store = Store(self.folder / ".hubbub", self.settings)
+                self._store = Store(self.folder / DATA_FOLDER, self.settings)
                 atexit.register(self.close)
             return self._store
 

@@ -52,10 +52,12 @@ class Ingesting(Sourcing):
 
     @operation("admin", "POST /api/purge")
     def purge(self, wait: bool = False) -> None:
-        """Takes the text of deleted signals off the disk."""
+        """Applies retention, and takes the text of deleted signals off the disk."""
         from hubbub.resolve.refresh import forget
+        from hubbub.store.forgetting import expire
         from hubbub.store.purge import purge
 
+        expire(self.store, self.settings.data.retention_days)
         purge(self.store, lambda: forget(self.store, self.folder, self.settings), wait=wait)
 
     @periodic("purge", every=3_600)

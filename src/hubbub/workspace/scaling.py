@@ -12,7 +12,7 @@ from hubbub.workspace.operation import operation
 
 class Scaling(WorkspaceBase):
     @operation("owner")
-    def migrate(self, url: str, on_copied: Callable[[int], None] = lambda rows: None, **store: str) -> Table:
+    def migrate(self, url: str, on_table: Callable[[str], None] = lambda name: None, **store: str) -> Table:
         """Copies the embedded store to a ClickHouse server, verifies the copy, and switches the settings to it.
 
         `store` holds further settings of [store], such as `password_env`. The embedded data stays as it was.
@@ -40,7 +40,7 @@ class Scaling(WorkspaceBase):
                 settings.setdefault("store", {}).update(changes)
 
         with closing(Store(self.store.folder, self.settings.model_copy(update={"store": wanted}))) as target:
-            counts = move(self.store, target, switch, on_copied)
+            counts = move(self.store, target, switch, on_table)
         self.close()
         self.reload_settings()
         return Table.of({"table": name, "rows": rows} for name, rows in counts.items())

@@ -21,7 +21,7 @@ def migrate(
     with progress("Copying") as update:
         copied = workspace().migrate(
             url,
-            lambda rows: update(description=f"Copied {rows:,} rows"),
+            lambda table: update(description=f"Copying {table}"),
             password_env=password_env,
             sql_user=sql_user,
             sql_password_env=sql_password_env,
