@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from hubbub import HubbubError, Signal, Workspace
-from hubbub.pipeline import batching, tasks
+from hubbub.pipeline import batching, tasks, workers
 from tests.fixtures.dask_cluster import Cluster
 from tests.scale.poison import analyse_or_die
 
@@ -75,7 +75,7 @@ def test_no_scheduler_is_an_error_in_the_end(cluster, tmp_path):
 
 def test_a_text_that_kills_workers_is_rejected_and_the_rest_load(tmp_path, monkeypatch):
     monkeypatch.setattr(tasks, "analyse_table", analyse_or_die)
-    monkeypatch.setattr(tasks, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(workers, "WORTH_STARTING", 0)
     (tmp_path / "hubbub.toml").write_text("[analysis]\nworkers = 1\nfast = true")
     signals = posts(4)
     signals[2].text = "poison"

@@ -66,8 +66,6 @@ def _on_worker(wanted: str, work: Callable[..., T], *arguments: Any) -> T:
 class DaskWorkers(Executor):
     """A task outlives the loss of its worker or of the scheduler. One that keeps killing workers fails."""
 
-    started = True
-
     def __init__(self, settings: ClusterSettings) -> None:
         self._settings = settings
         self._version = version("hubbub")
@@ -83,6 +81,9 @@ class DaskWorkers(Executor):
             with suppress(OSError):
                 self._counted = (time.monotonic(), sum(self._connected().nthreads().values()))
         return max(1, self._counted[1])
+
+    def are_worth(self, size: int) -> bool:
+        return True
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         return self._waiters.submit(self._see_through, fn, args)

@@ -15,9 +15,8 @@ from hubbub.pipeline.workers import Workers
 from hubbub.signal import SIGNAL_SCHEMA, Reject
 
 T = TypeVar("T")
-# In bytes of text: one task for a worker, and the least for which starting the workers pays.
+# One task for a worker, in bytes of text.
 TASK_SIZE = 12_000
-WORTH_WORKERS = 40_000
 # What each text costs beyond its length, in the same unit.
 TEXT_OVERHEAD = 40
 # A worker can also die of another task, or of nothing that it was given.
@@ -26,7 +25,7 @@ _TRIES_ALONE = 2
 
 def run_tasks(workers: Workers, size: int, work: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> list[Future[T]]:
     """In the workers, unless there is too little text to be worth starting them."""
-    if workers.started or size >= WORTH_WORKERS:
+    if workers.are_worth(size):
         return [workers.submit(work, *task) for task in tasks]
     futures: list[Future[T]] = []
     for task in tasks:

@@ -12,6 +12,8 @@ from hubbub.errors import HubbubError
 from hubbub.settings import Settings
 
 T = TypeVar("T")
+# The least text, in bytes and over all calls, for which starting the processes pays.
+WORTH_STARTING = 40_000
 # Each worker has one core; libraries that start their own threads would only compete.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
@@ -22,8 +24,8 @@ class Workers(Protocol):
     @property
     def count(self) -> int: ...
 
-    @property
-    def started(self) -> bool: ...
+    def are_worth(self, size: int) -> bool:
+        """Whether to send them so many bytes of text, rather than analyse those in this process."""
 
     def submit(self, fn: Callable[..., T], /, *args: Any) -> Future[T]: ...
 
@@ -46,10 +48,11 @@ class LocalWorkers(Executor):
         self._pool: Any = None
         self._starting = threading.Lock()
         self._closed = False
+        self._offered = 0
 
-    @property
-    def started(self) -> bool:
-        return self._pool is not None
+    def are_worth(self, size: int) -> bool:
+        self._offered += size
+        return self._pool is not None or self._offered >= WORTH_STARTING
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         # Unlike multiprocessing, loky does not run the user's script again in each worker.

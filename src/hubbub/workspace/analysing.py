@@ -19,11 +19,12 @@ class Analysing(Naming):
     def analyze_many(self, texts: Iterable[str], fast: bool | None = None) -> Iterator[Analysis]:
         """One Analysis for each text, in order, on every core and in bounded memory."""
         from hubbub.pipeline.analysing import Setup, analyse_signals
-        from hubbub.pipeline.tasks import TASK_SIZE, WORTH_WORKERS, run_tasks
+        from hubbub.pipeline.tasks import TASK_SIZE, run_tasks
+        from hubbub.pipeline.workers import WORTH_STARTING
 
         setup = Setup.of(self.folder, self.analysis_settings(fast))
         pending: deque[Future[list[Analysis]]] = deque()
-        for group in _groups(texts, 2 * WORTH_WORKERS):
+        for group in _groups(texts, 2 * WORTH_STARTING):
             tasks = [
                 (setup, [Signal(id="", source="", type="post", text=text) for text in part])
                 for part in _groups(group, TASK_SIZE)
