@@ -97,7 +97,7 @@ def evaluate(labelled: Labelled, analyses: list[Analysis], mistakes: int) -> Eva
     scores = score([SENTIMENTS.index(one.label) for one in judged], [SENTIMENTS.index(one.found) for one in judged])
     wrong = [one for one in judged if one.label != one.found]
     wrong.sort(key=lambda one: -abs(one.score - (SENTIMENTS.index(one.label) - 1)))
-    return Evaluation(*msgspec.structs.astuple(scores), len(labelled) - len(judged), wrong[:mistakes])
+    return Evaluation(**msgspec.structs.asdict(scores), unjudged=len(labelled) - len(judged), mistakes=wrong[:mistakes])
 
 
 def tune(labelled: Labelled, folder: Path, settings: AnalysisSettings) -> TuningResult:

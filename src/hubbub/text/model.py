@@ -49,7 +49,8 @@ class Output(NamedTuple):
 class Refinement(Protocol):
     """Changes some of the model's output, as a user's own tuning or model does."""
 
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def __call__(self, forms: list[str], output: Output) -> Output: ...
 
