@@ -19,7 +19,10 @@ from hubbub.sources.times import (
 
 TIME = pa.timestamp("us", "UTC")
 QUARTER_HOUR = 15 * 60 * 10**6
-SECONDS = r"^(?P<head>[^:]*\d:\d\d):(?P<whole>[0-5]\d)(?:[.,](?P<fraction>\d{1,6})\d*)?(?P<tail>$|[^\d:.].*$)"
+CLOCK_ENDING = (
+    r"^(?P<head>[^:+]*\d:[0-5])(?P<minute>\d)(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?"
+    r"(?P<tail>$|[^\d:.].*$)"
+)
 
 
 def parse_times(values: pa.Array, zone: str = "UTC", date_order: DateOrder | None = None) -> pa.Array:
@@ -30,7 +33,7 @@ def parse_times(values: pa.Array, zone: str = "UTC", date_order: DateOrder | Non
             return _from_iso(values, first, zone)
         if first.replace(".", "", 1).isdigit() and (times := _from_epoch(values, first)) is not None:
             return times
-    return _by_minute(values, zone, date_order)
+    return _by_ten_minutes(values, zone, date_order)
 
 
 def date_order_evidence(values: pa.Array) -> dict[str, str]:
@@ -81,14 +84,14 @@ def _from_epoch(values: pa.Array, first: str) -> pa.Array | None:
     return microseconds.cast(TIME) if bounds["min"] >= 10**14 and bounds["max"] < 10**16 else None
 
 
-def _by_minute(values: pa.Array, zone: str, date_order: DateOrder | None) -> pa.Array:
-    """Ticks share their minutes, so each minute is parsed once and the seconds are added."""
-    parts = pc.extract_regex(values, SECONDS)
-    head, whole, fraction, tail = parts.flatten()
-    minutes = pc.coalesce(pc.binary_join_element_wise(head, tail, ""), values).dictionary_encode()
-    seconds = pc.binary_join_element_wise(whole, pc.utf8_rpad(fraction, 6, "0"), "").cast(pa.int64())
+def _by_ten_minutes(values: pa.Array, zone: str, date_order: DateOrder | None) -> pa.Array:
+    """Neighbouring rows differ only in their last digits, so the rest is parsed once and those are added."""
+    head, minute, second, fraction, tail = pc.extract_regex(values, CLOCK_ENDING).flatten()
+    rounded = pc.coalesce(pc.binary_join_element_wise(head, "0", tail, ""), values).dictionary_encode()
+    digits = pc.binary_join_element_wise(second, pc.utf8_rpad(fraction, 6, "0"), "")
+    rest = pc.add(pc.multiply(minute.cast(pa.int64()), 60 * 10**6), digits.cast(pa.int64()))
     starts = []
-    for text in minutes.dictionary.to_pylist():
+    for text in rounded.dictionary.to_pylist():
         moment = None if is_time_of_day(text) else optional_time(text, zone, date_order)
         starts.append(moment and (moment - EPOCH) // timedelta.resolution)
-    return pc.add(pa.array(starts, pa.int64()).take(minutes.indices), seconds.fill_null(0)).cast(TIME)
+    return pc.add(pa.array(starts, pa.int64()).take(rounded.indices), rest.fill_null(0)).cast(TIME)

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hubbub.errors import NotFoundError
+from hubbub.errors import NotFoundError, UsageError
 from hubbub.sources.options import ReadOptions
 from hubbub.workspace.base import WorkspaceBase
 from hubbub.workspace.operation import operation
@@ -41,6 +42,21 @@ class Mapping(WorkspaceBase):
 
         if not self.store.value(COUNT_ROWS, {"source": source}):
             raise NotFoundError(f"No rows have the source {source!r}. `hubbub top source` lists the sources.")
-        options = ReadOptions(mapping=mapping and os.fspath(mapping), zone=self.settings.timezone)
+        options = self._source_options(source, str(Path(mapping).resolve()) if mapping else None)
+        if not options.mapping:
+            raise UsageError(f"{source} has no mapping of its own. Name one with --mapping.")
         stored = self.store.stream(SELECT_ROWS, {"source": source})
         return self.loader().load(remapped(stored, source, options), on_stored=on_stored)
+
+    def _source_options(self, name: str, mapping: str | None) -> ReadOptions:
+        """A live source's rows are read as its next poll will read them."""
+        from hubbub.pipeline.collecting.saved import SOURCES, Source
+        from hubbub.sources.context import Context
+        from hubbub.sources.live.rows import RowSettings, read_options
+
+        if (source := self.store.state.get(SOURCES, name, Source)) is None:
+            return ReadOptions(mapping=mapping, zone=self.settings.timezone)
+        settings = {key: value for key, value in source.settings.items() if key in RowSettings.model_fields}
+        settings["mapping"] = mapping or settings.get("mapping", "")
+        context = Context(name=name, folder=self.folder, zone=self.settings.timezone)
+        return read_options(RowSettings.model_validate(settings), context)

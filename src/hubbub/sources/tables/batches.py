@@ -1,14 +1,19 @@
 """What every format is read into: rows as named columns of strings."""
 
+import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hubbub.errors import InputError
 from hubbub.signal import Reject
+
+Item = TypeVar("Item")
 
 MAX_ROWS = 50_000
 MAX_COLUMNS = 2_000
@@ -16,6 +21,10 @@ MAX_RECORD_CHARACTERS = 16 * 2**20
 MAX_NESTING = 64
 # Ends each value of a cell that holds a list.
 LIST_MARK = "\x1f"
+POINT_NAME = re.compile(r"(?:coords?|coordinates|lat_?lo?ng?|location|geo|geom|geometry|gps|point|position)$")
+DEGREES = r"-?\d{1,3}\.\d+"
+WELL_KNOWN_POINT = rf"^POINT ?\((?P<lon>{DEGREES}) (?P<lat>{DEGREES})\)$"
+PAIR = rf"^[(\[]?(?P<lat>{DEGREES}), ?(?P<lon>{DEGREES})[)\]]?$"
 BLANKS = pa.array(["", "null", "NULL", "\\N", "NaN", "#N/A"])
 
 
@@ -33,12 +42,33 @@ class Batch:
     # Columns of the signals that are settled already, such as the ids of rows that are mapped again.
     given: dict[str, pa.Array] = field(default_factory=dict)
     kept_tags: dict[str, pa.Array] = field(default_factory=dict)
+    # The columns that a mapping has used, which are no part of the rest.
+    mapped: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        """A point written in one cell becomes two columns."""
+        for name in filter(POINT_NAME.search, list(self.columns)):
+            # Under this name, brackets mean GeoJSON's order about as often as not.
+            is_unclear = name.endswith("coordinates") and may_contain(self.columns[name], b"[")
+            for pattern in (WELL_KNOWN_POINT,) if is_unclear else (WELL_KNOWN_POINT, PAIR):
+                points = pc.extract_regex(self.columns[name], pattern)
+                if points.null_count < len(points) and f"{name}.lat" not in self.columns:
+                    self.columns |= {f"{name}.{part}": pc.struct_field(points, part) for part in ("lat", "lon")}
+                    self.columns[name] = pc.if_else(points.is_null(), self.columns[name], None)
 
     def __len__(self) -> int:
         return len(self.raw)
 
     def position(self, row: int) -> str:
         return f"{self.prefix}{self.places[row]}"
+
+
+def until_failure(items: Iterable[Item], failures: list[InputError]) -> Iterator[Item]:
+    """Damage ends the items like any other end, so that those before it can load before it is raised."""
+    try:
+        yield from items
+    except InputError as error:
+        failures.append(error)
 
 
 def _content(values: pa.Array) -> bytes:

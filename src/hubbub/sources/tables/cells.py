@@ -64,6 +64,7 @@ def read_time(parts: list[str], batch: Batch, cells: dict[str, Cells], layout: L
     if len(others) == 1:
         # A spreadsheet gives a date its midnight.
         values = pc.replace_substring_regex(values, r"[T ]00:00:00(?:\.0+)?$", "")
+        others = [pc.replace_substring_regex(others[0], r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3")]
     for other in others:
         values = pc.coalesce(pc.binary_join_element_wise(values, other, " "), values)
     return parse_times(values, zone, layout.date_order(parts[0]))

@@ -35,12 +35,12 @@ def sample_of(values: pa.Array) -> list[str]:
 
 
 def is_time(value: str) -> bool:
-    return not is_time_of_day(value) and any(optional_time(value, "UTC", order) for order in ("dmy", "mdy"))  # type: ignore[arg-type]
+    return not is_time_of_day(value) and any(optional_time(value, "UTC", order) for order in ("dmy", "mdy"))
 
 
 def judge(name: str, sample: list[str]) -> Column:
     values = [value for value in sample if not MISSING.fullmatch(value)]
-    if not values or any(LIST_MARK in value for value in values):
+    if not values or names.rank("text", name) in range(3) or any(LIST_MARK in value for value in values):
         return Column("string")
     if sum(map(is_time_of_day, values[:20])) * 2 > len(values[:20]):
         return Column("clock")

@@ -17,8 +17,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from hubbub.errors import InputError, LimitError, UsageError
-from hubbub.sources.tables.batches import MAX_RECORD_CHARACTERS
-from hubbub.sources.tables.grids import HEAD_ROWS, Grid, Row, block_of, find_header, is_value, with_places
+from hubbub.sources.tables.batches import MAX_RECORD_CHARACTERS, until_failure
+from hubbub.sources.tables.grids import Grid, block_of, with_places
+from hubbub.sources.tables.margins import HEAD_ROWS, Row, find_header, is_value
 from hubbub.sources.tables.names import field_name, is_known, text_rank
 
 SEPARATORS = "\t;,|"
@@ -26,6 +27,7 @@ SEPARATORS = "\t;,|"
 NO_SEPARATOR = "\x1e"
 CHUNK_CHARACTERS = 2 * 2**20
 DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?\s*\n', re.IGNORECASE)
+DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 UNFINISHED = "The row goes on in the next chunk."
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
@@ -39,6 +41,7 @@ class Text:
         self.line = 1
         self.pending = ""
         self.has_ended = False
+        self.failures: list[InputError] = []
         buffered = stream if isinstance(stream, io.BufferedReader) else io.BufferedReader(stream)  # type: ignore[type-var]
         self.encoding = encoding or json.detect_encoding(buffered.peek(4)[:4])
         try:
@@ -48,18 +51,30 @@ class Text:
 
     def take(self) -> str:
         try:
-            chunk = self.reader.read(CHUNK_CHARACTERS)
-            ending = self.reader.readline(MAX_RECORD_CHARACTERS)
+            chunk = "".join(until_failure(self._pieces(), self.failures))
         except UnicodeError as error:
             raise InputError(
                 f"{self.name} is not {self.encoding} text ({error}). Name its encoding: "
                 "for a file from Excel on Windows, that is usually --encoding windows-1252."
             ) from None
+        if self.failures:
+            chunk, self.has_ended = chunk[: chunk.rfind("\n") + 1], True
+        chunk, self.pending = self.pending + chunk, ""
+        if self.failures and not chunk:
+            raise self.failures[0]
+        return chunk if not chunk or chunk.endswith("\n") else chunk + "\n"
+
+    def _pieces(self) -> Iterator[str]:
+        """Small ones, so that damage to a compressed file costs few of the lines before it."""
+        if self.failures:
+            return
+        size = min(CHUNK_CHARACTERS, 4096)
+        yield from islice(iter(lambda: self.reader.read(size), ""), CHUNK_CHARACTERS // size)
+        ending = self.reader.readline(MAX_RECORD_CHARACTERS)
         if len(ending) == MAX_RECORD_CHARACTERS:
             raise LimitError(f"{self.name} has a line of over {MAX_RECORD_CHARACTERS:,} characters.")
         self.has_ended = not ending
-        chunk, self.pending = self.pending + chunk + ending, ""
-        return chunk if not chunk or chunk.endswith("\n") else chunk + "\n"
+        yield ending
 
 
 def delimited_grid(stream: BinaryIO, name: str, encoding: str | None) -> Grid:
@@ -94,6 +109,8 @@ def find_separator(lines: list[str]) -> str:
     best = max(scores, key=lambda separator: scores[separator])
     first = next((line for line in lines if line.strip()), "")
     is_one_heading = best not in first and text_rank(field_name(first)) is not None and len(first) < 30
+    if best not in first and all(DECIMAL_COMMA.fullmatch(line) for line in lines if best in line):
+        return NO_SEPARATOR
     return NO_SEPARATOR if scores[best][0] < (1.5 if is_one_heading else 0.3) else best
 
 
@@ -191,7 +208,8 @@ def _are_whole_rows(lines: list[str], separator: str, found: int, width: int) ->
         return True
     if found < 2 or any(line.count(separator) != found - 1 for line in lines):
         return False
-    return separator == "\t" or all(is_value(line.partition(separator)[0]) for line in lines)
+    starts = [is_value(line.partition(separator)[0]) for line in lines]
+    return all(starts) or (separator == "\t" and found > 2 and not any(starts))
 
 
 def _loosely_quoted(number: int, line: str, separator: str, width: int) -> Row:

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from hubbub.errors import InputError, LimitError
-from hubbub.sources.tables.batches import MAX_NESTING
+from hubbub.sources.tables.batches import MAX_NESTING, until_failure
 from hubbub.sources.tables.names import field_name, rank
 from hubbub.sources.tables.objects import Positioned
 
@@ -77,14 +77,9 @@ def xml_document(stream: BinaryIO, name: str) -> Positioned:
 
 
 def xml_objects(stream: BinaryIO, name: str) -> Iterator[Positioned]:
-    elements = _ended(stream, name)
-    sample: list[tuple[Path, Any]] = []
-    failure = None
-    try:
-        sample.extend(islice(elements, SAMPLE_ELEMENTS))
-    except InputError as error:
-        # The records before the damage still load.
-        failure = error
+    failures: list[InputError] = []
+    elements = until_failure(_ended(stream, name), failures)
+    sample = list(islice(elements, SAMPLE_ELEMENTS))
     counts = Counter(path for path, _ in sample)
     record = _record_path(sample, counts)
     for path, element in chain(sample, elements):
@@ -98,8 +93,8 @@ def xml_objects(stream: BinaryIO, name: str) -> Iterator[Positioned]:
             element.clear()
             while len(path) > 1 and element.getprevious() is not None:
                 del element.getparent()[0]
-    if failure:
-        raise failure
+    if failures:
+        raise failures[0]
 
 
 def _record_path(sample: list[tuple[Path, Any]], counts: Counter[Path]) -> Path:
@@ -112,7 +107,7 @@ def _record_path(sample: list[tuple[Path, Any]], counts: Counter[Path]) -> Path:
     owners = {
         path[:-1]
         for path, element in sample
-        if len(path) > 2 and not len(element) and rank("text", field_name(path[-1])) in range(11)
+        if len(path) > 2 and (element.text or "").strip() and rank("text", field_name(path[-1])) in range(11)
     }
     repeated = [path for path, count in structured.items() if count > 1 or path in owners]
     if repeated:

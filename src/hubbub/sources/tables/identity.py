@@ -55,7 +55,8 @@ def hash_strings(values: pa.Array) -> Hashes:
     hashes = hash_numbers(numbers).copy()
     words = encoded.dictionary.filter(numbers.is_null()).cast(pa.binary()).to_pylist()
     hashes[hashes == 0] = np.fromiter(map(xxh3_64_intdigest, words), np.uint64, len(words))
-    return np.append(hashes, np.uint64(0))[encoded.indices.fill_null(len(hashes)).to_numpy()]
+    each: Hashes = np.append(hashes, np.uint64(0))[encoded.indices.fill_null(len(hashes)).to_numpy()]
+    return each
 
 
 @dataclass

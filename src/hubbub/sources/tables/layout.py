@@ -1,6 +1,7 @@
 """What each column of a table is for, and whether anything about the table is still in doubt."""
 
 import logging
+import re
 from collections.abc import Iterator
 from typing import TypeVar
 
@@ -22,6 +23,8 @@ Choice = TypeVar("Choice", bound=str)
 # Starts the names of the columns that a mapping makes, such as `=time` and `=tag:station`.
 MAPPED = "="
 FIELDS = ("title", "text", "url", "author", "lang")
+SYMBOLS = {"symbol", "ticker", "cashtag", "code", "sym", "stock", "name", "company"}
+BARE_CLOCK = re.compile(r"(?:[01]\d|2[0-3])[0-5]\d[0-5]\d")
 DATE_PARTS = ("year", "month", "day")
 ORDERS: tuple[DateOrder, DateOrder] = ("dmy", "mdy")
 # Fewer rows than this from a live source say little about which columns never repeat.
@@ -35,7 +38,7 @@ class Memory(msgspec.Struct):
     roles: dict[str, list[str]] = {}
     # The time that ids start with. No option changes it, so a second load with `--time` finds its rows.
     found_time: list[str] = []
-    # Whether the table has nothing but times and numbers.
+    # Whether only the file's name says what its numbers are about.
     is_bare: bool | None = None
     # Of the options and the mapping that it was learnt under.
     fingerprint: str = ""
@@ -46,12 +49,14 @@ class Layout:
         self.name, self.options, self.memory, self.keeps_rest = name, options, memory, keeps_rest
         self.columns, self.roles = memory.columns, memory.roles
         self.forced_tags: set[str] = set()
+        self._mapped: set[str] = set()
         self.point_is_decimal = True
         self._has_applied_options = False
 
     def learn(self, batch: Batch) -> None:
         is_first = not self.columns
         self.point_is_decimal = batch.point_is_decimal
+        self._mapped |= batch.mapped
         samples = self._judge_new_columns(batch)
         if not self._has_applied_options:
             self._apply_options(batch, samples)
@@ -60,10 +65,11 @@ class Layout:
             self._find_time(own, is_first)
         if is_first:
             strings = (sample for name, sample in own.items() if self.columns[name].kind == "string")
-            self.memory.is_bare = all(value.isdigit() for sample in strings for value in sample)
+            is_one_stock = "close" in own and SYMBOLS.isdisjoint(own)
+            self.memory.is_bare = is_one_stock or all(v.isdigit() for sample in strings for v in sample)
             self._find_id(own, batch)
         if self.keeps_rest:
-            self._find_fields(own)
+            self._find_fields({name: own[name] for name in own if name not in self._mapped})
         for name, column in self.columns.items():
             if name in batch.columns and column.evidence.keys() <= {"either"}:
                 if column.kind == "number":
@@ -80,6 +86,8 @@ class Layout:
                 self.columns[name] = Column("number", numeric_unit(sample) or "")
             elif name.startswith(MAPPED):
                 self.columns[name] = Column("time" if name == "=time" else "string")
+            elif name in names.CLOCK_NAMES and "date" in batch.columns and all(map(BARE_CLOCK.fullmatch, sample)):
+                self.columns[name] = Column("clock")
             elif all(map(MISSING.fullmatch, sample)):
                 continue
             else:
@@ -97,7 +105,7 @@ class Layout:
         for name in batch.columns:
             if name.startswith(MAPPED) and ":" not in name:
                 self.roles.setdefault(name[1:], [name])
-        if "id" in self.roles and not self.options.dataset:
+        if "id" in self.roles and not self.options.dataset and "id" not in batch.given:
             if self.options.id:
                 raise InputError(f"{self.name}: --id needs --dataset NAME, to say where those ids hold.")
             log.warning("%s: rows are known by their content, since no dataset is named.", self.name)
@@ -179,7 +187,7 @@ class Layout:
 
     def is_used(self, name: str) -> bool:
         is_chosen = name in self.forced_tags or any(name in used for used in self.roles.values())
-        return self.keeps_rest or name.startswith(MAPPED) or is_chosen
+        return (self.keeps_rest and name not in self._mapped) or name.startswith(MAPPED) or is_chosen
 
     def _settled(self, name: str, choices: tuple[Choice, Choice]) -> Choice | None:
         """What the column's own values show, or else what the other columns agree on."""

@@ -90,6 +90,7 @@ class Mapper:
         own = dict(batch.columns)
         joined = tuple(field_name(joiner.join.name) for joiner in self.joiners)
         for name, paths in self.columns.items():
+            batch.mapped.update(filter(None, (find_column(path.name, own) for path in paths)))
             ready = len(paths) == 1 and paths[0].is_plain and find_column(paths[0].text, own)
             if ready and not ready.startswith(joined) and not _has_lists(own[ready], name):
                 batch.columns[name] = own[ready]

@@ -19,15 +19,15 @@ ROLE_NAMES = {
     "url": "url link permalink weburl href uri enlace",
     "author": """author username screenname user handle byline autor usuario reviewer sender postedby
         authorname authorusername author.username author.handle author.name user.screenname user.username
-        user.handle user.name""",
+        user.handle user.name from.name""",
     "lang": "lang language idioma locale langcode languagecode sprache",
     "lat": "lat latitude latitud",
     "lon": "lon lng long longitude longitud",
-    "id": "id idstr uuid guid",
+    "id": "id idstr id.oid uuid guid",
 }
 RANKS = {role: {name: rank for rank, name in enumerate(names.split())} for role, names in ROLE_NAMES.items()}
 # These name a time only where the values look like one.
-WEAK_TIME_NAMES = set("data when t dt day dia period month created published posted".split())
+WEAK_TIME_NAMES = set("data when t dt day dia period created published posted".split())
 CLOCK_NAMES = {"time", "hora", "hour", "heure", "zeit", "uhrzeit"}
 
 TIME_WORDS = re.compile(r"time|date|fecha|datum|zeit|epoch|(?:^|[._])(?:at|on|ts|dt|utc|data|day)$")

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hubbub.sources.tables.batches import may_contain
+from hubbub.sources.times import MONTHS
 
 # Up to 15 digits before the point, so that a float holds it exactly, and no leading zero.
 PLAIN = r"^[+-]?(?:(?:0|[1-9]\d{0,14})(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$"
@@ -76,6 +77,8 @@ def numeric_unit(sample: Sequence[str]) -> str | None:
         if parts["before"] or parts["after"] in ATTACHED_UNITS or (parts["after"] or "").startswith(" ")
     )
     unit = units.most_common(1)[0][0] if units else ""
+    if unit.lower() in MONTHS:
+        return None
     others = [value for value in values if read_number(value, ".", unit) is None]
     few = len(others) <= len(values) / 10 or (len(set(others)) == 1 and len(others) <= len(values) / 2)
     return unit if few else None

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
+from hubbub.errors import InputError
 from hubbub.signal import Reject
 from hubbub.sources.tables.batches import (
     LIST_MARK,
@@ -15,6 +16,7 @@ from hubbub.sources.tables.batches import (
     MAX_RECORD_CHARACTERS,
     Batch,
     cleaned,
+    until_failure,
 )
 from hubbub.sources.tables.names import field_name, unique_name
 
@@ -72,9 +74,9 @@ class Flattener:
             objects = values
         elif dict in kinds or list in kinds:
             objects, values = map(list, zip(*map(_split, values), strict=True))
-        if path and kinds != {dict}:
-            columns[self.names[path]] = cells(values)
         keys = dict.fromkeys(chain.from_iterable(objects))
+        if path and ((own := cells(values)).null_count < len(own) or not keys):
+            columns[self.names[path]] = own
         for key in () if path else (JOINED, ADDED_TAGS):
             keys.pop(key, None)
         # A key that is already in the stored form keeps its name, whatever the order of the keys.
@@ -139,12 +141,15 @@ def is_too_deep(value: Any) -> bool:
 
 def object_batches(objects: Iterable[Positioned | Reject], source: str) -> Iterator[Batch]:
     flattener = Flattener()
-    remaining = iter(objects)
+    failures: list[InputError] = []
+    remaining = until_failure(objects, failures)
     while True:
         positions, values, raws, rejects, size = [], [], [], [], 0
         for item in islice(remaining, BATCH_ROWS):
-            raw = item if isinstance(item, Reject) else _encoded(item, source)
-            if isinstance(item, Reject) or isinstance(raw, Reject):
+            if isinstance(item, Reject):
+                rejects.append(item)
+                continue
+            if isinstance(raw := _encoded(item, source), Reject):
                 rejects.append(raw)
                 continue
             positions.append(item[0])
@@ -154,6 +159,8 @@ def object_batches(objects: Iterable[Positioned | Reject], source: str) -> Itera
             if size > BATCH_BYTES:
                 break
         if not values and not rejects:
+            if failures:
+                raise failures[0]
             return
         raw_column = pa.array(raws, pa.binary()).cast(pa.string())
         yield Batch(flattener.columns(values) if values else {}, raw_column, "", positions, rejects)

@@ -1,5 +1,6 @@
 """Paths into a record: JSONPath (RFC 9535), or the plain dotted names that `hubbub inspect` shows."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,6 +19,7 @@ class FieldPath:
         if not self.is_plain:
             import jsonpath_rfc9535 as jsonpath
 
+            self._failures = (jsonpath.JSONPathError, RecursionError)
             try:
                 self._query = jsonpath.compile(text if text.startswith("$") else f"$.{text}")
             except jsonpath.JSONPathError as error:
@@ -25,8 +27,14 @@ class FieldPath:
                     f"{text!r} is not JSONPath ({error}). Put unusual keys in brackets: $['first name']."
                 ) from None
             # `$.user.name` is by far the commonest form, and needs no engine.
-            self._keys = self._steps[1:] if all(step.isidentifier() for step in self._steps[1:]) else None
-            self._keys = self._keys if self._steps[0] == "$" else None
+            is_simple = self._steps[0] == "$" and all(map(str.isidentifier, self._steps[1:]))
+            self._keys = self._steps[1:] if is_simple else None
+
+    @property
+    def name(self) -> str:
+        """Its keys alone, as in `user.name`."""
+        keys = re.findall(r"""\.(\w+)|\[['"](.*?)['"]\]""", self.text)
+        return self.text if self.is_plain else ".".join(dotted or quoted for dotted, quoted in keys)
 
     def find(self, record: Any) -> list[Any]:
         if self.is_plain:
@@ -40,7 +48,7 @@ class FieldPath:
             return [record]
         try:
             return list(self._query.find(record).values())
-        except Exception as error:
+        except self._failures as error:
             raise InputError(f"{self.text} cannot be applied: {error}") from None
 
     def values(self, record: Any) -> list[Any]:

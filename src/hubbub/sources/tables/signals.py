@@ -27,6 +27,7 @@ from hubbub.sources.tables.identity import (
     labelled,
 )
 from hubbub.sources.tables.layout import FIELDS, MAPPED, Layout, label
+from hubbub.sources.tables.names import always_names_a_time, time_rank
 from hubbub.sources.tables.objects import ADDED_TAGS
 
 Columns = dict[str, pa.Array]
@@ -192,8 +193,13 @@ class Converter:
             column, order = f"column {label(parts[0])!r}", self.layout.date_order(parts[0])
             cause = f" in {column} is not a date" + (f" in the order {order}." if order else ".")
             faults.note(pc.if_else(times.is_null(), written, None), lambda value: value + cause)
+            # Records from several programs name their time in several ways.
+            for name in sorted(cells, key=time_rank) if self.layout.keeps_rest else ():
+                if cells[name].kind == "time" and always_names_a_time(name) and name not in parts:
+                    other = read_time([name], batch, cells, self.layout, self.layout.options.zone)
+                    times = pc.coalesce(times, other)
             if is_required:
-                faults.note(pc.if_else(written.is_null(), "", None), lambda _: f"The {column} is empty.")
+                faults.note(pc.if_else(times.is_null(), "", None), lambda _: f"The {column} is empty.")
         return times
 
     def _location(self, cells: dict[str, Cells]) -> Columns:
@@ -214,7 +220,8 @@ class Converter:
         """A word among numbers is kept as a tag of the same name."""
         layout = self.layout
         taken = {name for role, used in layout.roles.items() if role != "id" for name in used}
-        tags, metrics = {}, {}
+        tags: Columns = {}
+        metrics: Columns = {}
         for name, cell in cells.items():
             is_forced = name in layout.forced_tags
             if not is_forced and (name in taken or not layout.is_used(name)):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from hubbub.sources.tables.grids import Row, find_header
+from hubbub.sources.tables.margins import Row, find_header
 from hubbub.sources.tables.names import field_name, rank
 from hubbub.sources.tables.objects import Positioned, cell
 

@@ -68,7 +68,8 @@ def as_prices(table: pa.Table, symbol: str, wanted: Sequence[str] = (), is_certa
         named.append(each_distinct(tags.pop("file"), _symbol_in_stem))
     tickers = pc.coalesce(*(() if is_certain else named), pa.repeat(symbol, rows))
     tags["ticker"] = tickers = pc.ascii_ltrim(pc.utf8_upper(tickers), "$")
-    given = _spread(table["metrics"])
+    # Some providers number their fields, as in `4. close`.
+    given = {re.sub(r"^\d_", "", name): values for name, values in _spread(table["metrics"]).items()}
     metrics = {name if USUAL_NAMES.get(name) in given else USUAL_NAMES.get(name, name): given[name] for name in given}
     columns = {"tags": map_column(tags, rows, lists=True), "metrics": map_column(metrics, rows)}
     # A ticker has one bar for each time, which a correction replaces. Two equal trades are still two.

@@ -23,10 +23,8 @@ DRIVERS = {
     "mariadb": "mariadb+pymysql",
 }
 EXTRAS = {"psycopg": "postgresql", "pymysql": "mysql"}
-SESSION_SETUP = {
-    "postgresql": ["SET TRANSACTION READ ONLY"],
-    **dict.fromkeys(("mysql", "mariadb"), ["SET time_zone = '+00:00'", "START TRANSACTION READ ONLY"]),
-}
+MYSQL_SETUP = ("SET time_zone = '+00:00'", "START TRANSACTION READ ONLY")
+SESSION_SETUP = {"postgresql": ("SET TRANSACTION READ ONLY",), "mysql": MYSQL_SETUP, "mariadb": MYSQL_SETUP}
 CONNECT_SECONDS = 15
 MYSQL_TIMESTAMP = 7
 CHUNK_ROWS = 5_000

@@ -56,7 +56,7 @@ def poll(settings: "SqlSettings", context: Context, saved: Any) -> Iterator[Reco
 
     statement = sa.select(sa.text("*")).select_from(source)
     if column:
-        rising = sa.column(column)
+        rising: sa.ColumnClause[Any] = sa.column(column)
         statement = statement.order_by(rising)
         if (bound := cursor.watermark.bound(settings.overlap)) is not None:
             # Many tables leave `updated_at` empty until a row's first change.

@@ -10,7 +10,7 @@ import msgspec
 
 from hubbub.sources.network import SourceError
 from hubbub.sources.tables.names import field_name, names_a_time
-from hubbub.sources.times import parse_time
+from hubbub.sources.times import optional_time
 
 # Ids are handed out before their rows commit, so at least this many are read again.
 ID_MARGIN = 1_000
@@ -57,7 +57,8 @@ class Watermark(msgspec.Struct):
                     self.marks = [*(mark for mark in self.marks if mark[0] < polled), (polled, int(value))]
                 break
             # One row dated next century must not hide all that follow it.
-            if (written := self._written(value)) and parse_time(value, zone).timestamp() <= polled + 60:
+            written = self._written(value)
+            if (moment := optional_time(written, zone)) and moment.timestamp() <= polled + 60:
                 self.highest = max(self.highest, written)
                 break
         while len(self.marks) > 1 and self.marks[1][0] <= polled - overlap:
