@@ -74,6 +74,13 @@ async def _usual_script(url: str) -> int:
     return kept
 
 
+def _collected(ws: Workspace, names: list[str]) -> int:
+    result = ws.collect(once=True, names=names)[0]
+    if result["error"]:
+        raise SystemExit(result["error"])
+    return result["new"]
+
+
 def _filtering(ws: Workspace, data: Path, count: int) -> None:
     spawn = multiprocessing.get_context("spawn")
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -85,7 +92,7 @@ def _filtering(ws: Workspace, data: Path, count: int) -> None:
     names = ws.add_source("bluesky", ",".join(_WORDS), base_url=url)
     ws.analyze("Loads the model before the clock starts.")
     for label, run in {
-        "hubbub: filtered, analysed and stored": lambda: ws.collect(once=True, names=names)[0]["new"],
+        "hubbub: filtered, analysed and stored": lambda: _collected(ws, names),
         "websockets and json: filtered only": lambda: asyncio.run(_usual_script(url)),
     }.items():
         wall, cpu = time.perf_counter(), time.process_time()
@@ -117,9 +124,8 @@ def _latency(ws: Workspace, posts: int) -> None:
                 while not jetstream.queries and collector.poll() is None:
                     time.sleep(0.1)
                 first, *delays = (_delay(ws, jetstream, number) for number in range(posts + 1))
-                print(
-                    f"| A streamed post is searchable | median {statistics.median(delays):.2f} s, most {max(delays):.2f} s |"
-                )
+                median = statistics.median(delays)
+                print(f"| A streamed post is searchable | median {median:.2f} s, most {max(delays):.2f} s |")
                 print(f"| The first one, with the model's loading | {first:.2f} s |")
                 ws.close()
                 jetstream.publish(*(post_event(f"b{n}", f"acmerail coach {n} is far too hot") for n in range(20_000)))

@@ -5,6 +5,24 @@ from pydantic import Field, IPvAnyNetwork
 from hubbub.settings.section import Section
 
 
+class ForwardSettings(Section):
+    url: str = Field(
+        default="",
+        pattern=r"^(https?://[^@?#\s]+)?$",
+        description="Another hubbub that gets every signal, edit and delete, such as https://hubbub.example.org.",
+    )
+    key_env: str = Field(default="HUBBUB_FORWARD_KEY", description="The variable with a write key of that hubbub.")
+
+
+class KafkaSinkSettings(Section):
+    brokers: str = Field(default="", description="Kafka brokers that get every analysed signal, as host:port,...")
+    topic: str = Field(default="hubbub-signals", min_length=1, description="The topic to write to.")
+    options: dict[str, str | int | bool] = Field(
+        default={}, description='librdkafka properties, such as {"security.protocol" = "SASL_SSL"}.'
+    )
+    password_env: str = Field(default="", description="The variable with the SASL password.")
+
+
 class SourcesSettings(Section):
     user_agent: str = Field(default="hubbub", description="How hubbub names itself to servers.")
     timeout: float = Field(default=20, gt=0, description="Seconds for which a server may stay silent.")
@@ -28,3 +46,5 @@ class SourcesSettings(Section):
     enrichers: dict[str, dict[str, Any]] = Field(
         default={}, description="Each enricher's settings by its name, such as links = {enabled = true}."
     )
+    forward: ForwardSettings = Field(default_factory=ForwardSettings)
+    kafka_sink: KafkaSinkSettings = Field(default_factory=KafkaSinkSettings)

@@ -82,6 +82,8 @@ class Reader(ABC, Generic[S]):
     owner_only: ClassVar[bool] = True
     # Settings that can change while the cursor stays valid. `every`, `tag` and those ending in `_env` always can.
     adjustable: ClassVar[tuple[str, ...]] = ()
+    # The service divides the work among its clients, so every collector runs the source.
+    shared: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         for base in vars(cls).get("__orig_bases__", ()):
@@ -107,6 +109,9 @@ class Reader(ABC, Generic[S]):
         The place to make a path absolute, or to turn a list of feeds into many sources.
         """
         return [self.settings]
+
+    def stored(self, cursor: Any) -> None:
+        """Tells, from another thread, that all records before this checkpoint are synced."""
 
     def retire(self) -> None:
         """Runs when the source is removed, to undo what it set up at the service."""

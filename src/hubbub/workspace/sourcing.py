@@ -1,4 +1,4 @@
-"""Live sources, enrichers and the collector."""
+"""Live sources, enrichers, the collector, and sending signals on."""
 
 import threading
 import time
@@ -11,7 +11,7 @@ from hubbub.errors import HubbubError, UsageError
 from hubbub.table import Table
 from hubbub.workspace.analysing import Analysing
 from hubbub.workspace.operation import operation
-from hubbub.workspace.periodic import PROVIDERS
+from hubbub.workspace.periodic import PROVIDERS, Job, periodic_jobs
 
 if TYPE_CHECKING:
     from hubbub.pipeline.collecting.collector import Collector
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from hubbub.pipeline.group_commit import GroupCommit
     from hubbub.signal import Record
     from hubbub.sources.context import Context
+
+_SEND_EVERY = 2
 
 
 class Sourcing(Analysing):
@@ -154,6 +156,42 @@ class Sourcing(Analysing):
             if self._enrichers is None or self._enrichers[0] != context:
                 self._enrichers = (context, Enrichers(self.settings.sources.enrichers, self._context()))
             return self._enrichers[1](records)
+
+    @operation("owner")
+    def forward(self) -> int:
+        """Sends what is new to the hubbub in [sources.forward]. Returns how many signals and deletes that was."""
+        from hubbub.pipeline.outbound.forwarding import Forwarder
+
+        if not self.settings.sources.forward.url:
+            raise UsageError("Set `url` under [sources.forward] in hubbub.toml.")
+        return Forwarder(self.store, self.settings.sources).run()
+
+    @operation("write", "POST /api/forwarded")
+    def receive_forwarded(
+        self, signals: list[dict[str, Any]] | None = None, deleted: list[str] | None = None
+    ) -> dict[str, int]:
+        """Stores what another hubbub forwards: whole signals with their versions, and the ids that it erased."""
+        from hubbub.pipeline.collecting.status import COUNTS
+        from hubbub.pipeline.outbound.forwarding import received
+
+        counts = self.group_commit.write(self.enriched(received(signals or [], deleted or [])))
+        return {name: getattr(counts, name) for name in COUNTS}
+
+    @operation("owner")
+    def publish(self) -> int:
+        """Sends what is new to the topic in [sources.kafka_sink]. Returns how many signals and deletes that was."""
+        from hubbub.pipeline.outbound.kafka_sink import KafkaSink
+
+        if not self.settings.sources.kafka_sink.brokers:
+            raise UsageError("Set `brokers` under [sources.kafka_sink] in hubbub.toml.")
+        return KafkaSink(self.store, self.settings.sources.kafka_sink).run()
+
+    @periodic_jobs
+    def _sending_jobs(self) -> Iterator[Job]:
+        if self.settings.sources.forward.url:
+            yield Job("forward", _SEND_EVERY, self.forward)
+        if self.settings.sources.kafka_sink.brokers:
+            yield Job("kafka sink", _SEND_EVERY, self.publish)
 
     def _context(self, **fields: Any) -> "Context":
         from hubbub.sources.context import Context

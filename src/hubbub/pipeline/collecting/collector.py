@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
+from itertools import count
 from typing import Self
 
 from hubbub.pipeline.collecting.saved import PROGRESS, SOURCES, Progress, Source
@@ -103,14 +104,24 @@ class Collector:
 
     def _read_sources(self) -> None:
         saved = self._tools.store.state.all(SOURCES, Source)
-        for key in self._sources.keys() - {source.key for source in saved.values()}:
-            if task := self._tasks.get(key):
+        keys = {source.key for source in saved.values()}
+        for task in self._tasks.values():
+            if isinstance(task, SourceTask) and task.source.key not in keys:
                 task.removed = True
         self._sources = {
-            source.key: (name, source)
+            self._seat(source) if source.shared else source.key: (name, source)
             for name, source in saved.items()
             if not source.paused and (not self._names or name in self._names)
         }
+
+    def _seat(self, source: Source) -> str:
+        """The first of a shared source's numbered keys that is ours or free."""
+        key = next((key for key in self._releases if key.startswith(source.key)), None)
+        numbers = count()
+        while key is None:
+            if release := self._tools.store.claim(free := f"{source.key}@{next(numbers)}"):
+                key, self._releases[free] = free, release
+        return key
 
     def _read_jobs(self) -> None:
         jobs: dict[str, Job] = {}
@@ -144,7 +155,7 @@ class Collector:
             for key in taken:
                 progress = saved.get(key, Progress())
                 if key in self._sources:
-                    self._tasks[key] = SourceTask(*self._sources[key], progress, self._tools)
+                    self._tasks[key] = SourceTask(key, *self._sources[key], progress, self._tools)
                 elif key in self._jobs:
                     self._tasks[key] = JobTask(key, self._jobs[key], progress, self._tools)
                 else:

@@ -13,7 +13,7 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from hubbub.errors import NotFoundError, UsageError
-from hubbub.pipeline.collecting.saved import PROGRESS, SOURCES, Source
+from hubbub.pipeline.collecting.saved import PROGRESS, SOURCES, Progress, Source
 from hubbub.sources import plugins, secrets
 from hubbub.sources.context import Context
 from hubbub.sources.reader import Reader, ReaderSettings
@@ -76,7 +76,7 @@ def save(
             old = sources.get(own)
             if old and (old.kind != kind or (old.trusted and not trusted)):
                 raise UsageError(f"There is already a source named {own}. Remove it, or choose another name.")
-            source = Source(kind, given, uuid4().hex, trusted, own == name, touched=time.time())
+            source = Source(kind, given, uuid4().hex, trusted, own == name, touched=time.time(), shared=reader.shared)
             if old and _identity(reader, old.settings) == identity:
                 source = replace(source, key=old.key, settings=old.settings | given, named=old.named or source.named)
             sources[own] = changed[own] = source
@@ -127,7 +127,8 @@ def remove(store: Store, name: str, context: Context) -> None:
     with store.lock("sources"):
         source = find(store, name)
         store.state.delete(SOURCES, name)
-        store.state.delete(PROGRESS, source.key)
+        seats = [key for key in store.state.all(PROGRESS, Progress) if key.startswith(source.key)]
+        store.state.put_many(PROGRESS, dict.fromkeys([source.key, *seats]))
     try:
         open_reader(source.kind, source.settings, dataclasses.replace(context, trusted=source.trusted)).retire()
     except Exception as error:  # a source must be removable even when its service or plugin is gone

@@ -29,6 +29,8 @@ class Source(msgspec.Struct, frozen=True):
     paused: bool = False
     # When a user last added or resumed it: it then runs at once.
     touched: float = 0
+    # Every collector runs it, each with a progress of its own, named by the key and a number.
+    shared: bool = False
 
 
 class Progress(msgspec.Struct, omit_defaults=True):

@@ -26,7 +26,7 @@ def source_status(store: Store, run: Mapping[str, Counts | None] | None = None) 
     for name, source in store.state.all(SOURCES, Source).items():
         if run is not None and name not in run:
             continue
-        progress = saved.get(source.key, Progress())
+        progress = _combined(saved, source.key) if source.shared else saved.get(source.key, Progress())
         counts = progress.counts if run is None else run[name]
         row: dict[str, Any] = {
             "name": name,
@@ -42,6 +42,16 @@ def source_status(store: Store, run: Mapping[str, Counts | None] | None = None) 
         rows.append(row)
     jobs = [{"name": key.removeprefix(JOB)} | _health(saved[key]) for key in saved if key.startswith(JOB)]
     return Table(pa.Table.from_pylist(rows, _schema(store.zone)), {"jobs": jobs})
+
+
+def _combined(saved: Mapping[str, Progress], key: str) -> Progress:
+    """A shared source has the counts of all its collectors, and the health of the one heard from last."""
+    seats = [progress for name, progress in saved.items() if name.startswith(key)]
+    latest = max(seats, key=lambda seat: max(seat.last_success, seat.error_time), default=Progress())
+    for seat in seats:
+        if seat is not latest:
+            latest.counts.add(seat.counts)
+    return latest
 
 
 def _health(progress: Progress) -> dict[str, Any]:

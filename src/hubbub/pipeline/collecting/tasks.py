@@ -99,8 +99,8 @@ class JobTask(Task):
 
 
 class SourceTask(Task):
-    def __init__(self, name: str, source: Source, progress: Progress, tools: Tools) -> None:
-        super().__init__(source.key, name, progress, tools)
+    def __init__(self, key: str, name: str, source: Source, progress: Progress, tools: Tools) -> None:
+        super().__init__(key, name, progress, tools)
         self.source = source
         # Those of this collector alone.
         self.counts = Counts()
@@ -142,6 +142,8 @@ class SourceTask(Task):
             while True:
                 portion = intake.take()
                 self._store(portion, labels)
+                if portion.cursor is not None:
+                    reader.stored(self.progress.cursor)
                 if portion.error:
                     raise portion.error
                 if portion.last:
