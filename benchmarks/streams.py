@@ -17,7 +17,7 @@ from websockets.asyncio.client import connect
 from websockets.server import ServerProtocol
 
 from benchmarks.processes import HUBBUB
-from hubbub import Workspace
+from hubbub import Signal, Workspace
 from tests.fixtures.jetstream import JetstreamServer, post_event
 
 _WORDS = ("acmerail", "acme rail", "#acmefail", "northline", "harbourtram")
@@ -90,7 +90,7 @@ def _filtering(ws: Workspace, data: Path, count: int) -> None:
         ready.wait(600)
         url = f"ws://127.0.0.1:{listener.getsockname()[1]}"
     names = ws.add_source("bluesky", ",".join(_WORDS), base_url=url)
-    ws.analyze("Loads the model before the clock starts.")
+    ws.put([Signal(id="warm:1", source="warm", type="post", text="Loads the model in Paris, before the clock starts.")])
     for label, run in {
         "hubbub: filtered, analysed and stored": lambda: _collected(ws, names),
         "websockets and json: filtered only": lambda: asyncio.run(_usual_script(url)),

@@ -1,4 +1,5 @@
 import threading
+from datetime import UTC, datetime
 from uuid import uuid4
 
 import pytest
@@ -63,6 +64,8 @@ def test_one_writers_fault_fails_no_other(space):
     assert good.result().new == 1
     with pytest.raises(ValueError, match="poison"):
         bad.result()
+    futures, _ = together(space, [[tick()], [tick(time=datetime(1500, 1, 1, tzinfo=UTC)), tick()], [tick()]])
+    assert [(future.result().new, future.result().rejected) for future in futures] == [(1, 0), (1, 1), (1, 0)]
 
 
 @settings(max_examples=8)

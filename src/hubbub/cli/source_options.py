@@ -53,7 +53,7 @@ def _broken(name: str, error: HubbubError) -> Any:
 
 def _adder(kind: "Kind") -> Any:
     def add(name: str | None, **options: Any) -> None:
-        given = {
+        given: dict[str, Any] = {
             setting.name: _pairs(setting, value) if setting.type == "object" else value
             for setting in kind.settings
             if (value := options[setting.name]) not in (None, [])

@@ -56,7 +56,9 @@ class KafkaSink:
             sql = f"SELECT {columns} FROM {view} WHERE {_BETWEEN} AND {key} IN wanted"
             return Table(self._store.query(sql, span, {"wanted": keys.select(["id"])}))
 
-        messages = {row["id"]: row | {part: [] for part in _PARTS} for row in read("* EXCEPT raw", "signals", "id")}
+        messages: dict[str, Row] = {
+            row["id"]: row | {part: [] for part in _PARTS} for row in read("* EXCEPT raw", "signals", "id")
+        }
         for part in _PARTS if pc.max(keys["has_text"]).as_py() else ():
             for row in read("* EXCEPT time", part, "signal_id"):
                 if message := messages.get(row.pop("signal_id")):
