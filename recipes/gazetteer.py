@@ -31,6 +31,8 @@ UNIT = re.compile(
     r" of|Provincia (?:de|di)|Departamento del?|County|Estado de) | (?:County|Parish|Province|Region|Oblast"
     r"|Governorate|Prefecture|State|District|Department|Municipality)$"
 )
+# Many a country has a region called North, and nobody who writes "the North" means it.
+DIRECTION = re.compile(r"(?:north|south|east|west|ern|central|cent(?:re|er|ro)|capital|coast|norte|su[rl]|side)+")
 AIRPORT_WORDS = re.compile(r"\s*\b(?:International|Intl|Regional|National|Airport)\b")
 
 
@@ -189,6 +191,7 @@ def main() -> None:
         (name_hash(spelling) << layout.USAGE_BITS | usage) << layout.ROW_BITS | row
         for entry, row in row_of.items()
         for spelling, usage in entry.call([entry.name]).names.items()
+        if not DIRECTION.fullmatch(spelling)
     )
     write(layout.NAMES_FILE, {"step": pa.array(np.diff(index, prepend=0))})
     print(Counter(entry.kind.name for entry in entries), len(index), "names")

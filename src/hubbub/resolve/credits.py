@@ -42,7 +42,7 @@ _SHARING = re.compile(
 _CUES = ("Share", "ollow", "ike us", "Compart", "Sígu", "Siga", "via @", "h/t", "from my", "RT @", " us on")
 _OUTLET = re.compile(
     rf"\b(?:told|tells|(?:speaking|spoke|statement|email) to|interview (?:with|on)|(?:seen|obtained|polled|surveyed"
-    rf"|compiled|contacted|reviewed) by|according to) (?:the )?(?:{_AGENCIES}|BBC|CNBC)\b(?: News| Radio| TV| Television)?"
+    rf"|compiled|contacted|reviewed) by|according to) (?:the )?(?:{_AGENCIES}|BBC|CNBC)\b"
 )
 _SHORTEST_WITH_CREDITS = 30
 
@@ -52,10 +52,10 @@ def credit_spans(text: str) -> list[Span]:
     spans = [match.span() for match in _SHARING.finditer(text)] if any(cue in text for cue in _CUES) else []
     if len(text) < _SHORTEST_WITH_CREDITS:
         return spans
-    if dateline := _DATELINE.search(text, 0, _DATELINE_WITHIN):
-        # A post that opens "ACME - Shares fall" has no dateline.
-        if dateline["agency"] or len(text) > 2 * _DATELINE_WITHIN or "," in dateline[0]:
-            spans.append(dateline.span())
+    dateline = _DATELINE.search(text, 0, _DATELINE_WITHIN)
+    # A post that opens "ACME - Shares fall" has no dateline.
+    if dateline and (dateline["agency"] or len(text) > 2 * _DATELINE_WITHIN or "," in dateline[0]):
+        spans.append(dateline.span())
     if "(" in text or "\n" in text or "©" in text:
         spans += (match.span() for match in _CREDITS.finditer(text))
     return spans

@@ -43,7 +43,7 @@ def singular(word: str) -> str:
                 return base
             if ending == "ed" and not instead and _DOUBLED.search(base) and is_word(base[:-1]):
                 return base[:-1]
-    return word if _is_known(word) else word.removesuffix("s")
+    return word if _is_known(word) else re.sub("ies$", "y", word).removesuffix("s")
 
 
 def plain_form(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from hubbub.analysis import TITLE, Analysis, Entity
@@ -9,8 +10,8 @@ from hubbub.resolve.credits import credit_spans, outlet_spans
 from hubbub.resolve.fingerprints import fingerprint
 from hubbub.resolve.names.forms import ADDRESSES
 from hubbub.resolve.names.keys import Key
-from hubbub.resolve.names.linking import link_names
-from hubbub.resolve.names.spans import NAME_TYPES, REPEATS, complete_companies
+from hubbub.resolve.names.linking import is_no_name, link_names
+from hubbub.resolve.names.spans import NAME_TYPES, REPEATS, complete_companies, join_fragments
 from hubbub.resolve.places.gazetteer import Kind, Place
 from hubbub.resolve.places.locating import Locator
 from hubbub.resolve.salience import weigh
@@ -33,6 +34,7 @@ class Settler:
         places: dict[int, Place] = {}
         for text, is_title in ((signal.title, True), (signal.text, False)):
             if text:
+                _drop_pieces(analysis, join_fragments(text, _entities_of(analysis, is_title)))
                 add = partial(_add_entity, analysis, text, is_title)
                 tickers |= complete_companies(text, _entities_of(analysis, is_title), add)
                 for start, end, place in self._locator.spelt_out(text):
@@ -49,6 +51,17 @@ class Settler:
 
 def _entities_of(analysis: Analysis, is_title: bool) -> list[Entity]:
     return [entity for entity in analysis.entities if entity.end and (entity.paragraph == TITLE) == is_title]
+
+
+def _drop_pieces(analysis: Analysis, joined: list[tuple[Entity, Entity]]) -> None:
+    if not joined:
+        return
+    whole_of, before = {id(piece): whole for piece, whole in joined}, analysis.entities
+    analysis.entities = [entity for entity in before if id(entity) not in whole_of]
+    index_of = {id(entity): index for index, entity in enumerate(analysis.entities)}
+    moved = [index_of[id(whole_of.get(id(entity), entity))] for entity in before]
+    for fact in analysis.facts:
+        fact.mentions = {role: moved[index] for role, index in fact.mentions.items()}
 
 
 def _add_entity(analysis: Analysis, text: str, is_title: bool, kind: str, start: int, end: int) -> Entity:
@@ -116,7 +129,9 @@ def _give_keys(signal: Signal, entities: list[Entity], tickers: dict[int, str], 
                 addressed.add(id(entity))
     if names:
         link_names(names, tickers, addressed)
-    for before, entity in zip(entities, entities[1:], strict=False):
+    # A stray "New" or "Group" names nothing.
+    credits.update(id(entity) for entity in names if is_no_name(entity.key))
+    for before, entity in pairwise(entities):
         if tickers.get(id(entity)) == REPEATS:
             entity.key = before.key
             credits.add(id(entity))

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from hubbub.resolve.names.forms import COMMON_PEOPLE, Company, company, known_body, person
+from hubbub.resolve.names.forms import COMMON_PEOPLE, GENERIC, HOUSEHOLD, Company, company, known_body, person
 from hubbub.resolve.names.keys import Identity, Key
 from hubbub.resolve.names.linking import is_famous_place
 from hubbub.resolve.names.tickers import split_ticker, ticker_of
-from hubbub.resolve.spelling import folded_words, is_word
+from hubbub.resolve.spelling import folded_words, is_word, word_ranks
 
 Groups = Collection[list[Key]]
 
@@ -18,7 +18,8 @@ def block_of(key: Key) -> str:
         return person(key.text).surname
     if key.type == "organization":
         return company(known_body(key.text) or key.text).head
-    return "".join(folded_words(key.text))
+    spelling = "".join(folded_words(key.text))
+    return spelling.removesuffix("s") if key.type == "product" else spelling
 
 
 def consolidate(keys: Collection[Key]) -> Iterator[tuple[Key, Identity]]:
@@ -44,6 +45,8 @@ def _label(group: list[Key]) -> str:
         if key.type == "person":
             words = person(text).words
             return key.fixed, len(words) > 1, tidy, -len(words), not text.isascii(), len(text), text
+        if key.type != "organization":
+            return key.fixed, tidy, -len(text), text
         form = company(text)
         return key.fixed, bool(key.ticker), bool(form.legal), len(form.stem), tidy, -len(text), text
 
@@ -70,9 +73,17 @@ def _people(keys: list[Key]) -> Groups:
             by_middle[person(key.text).middle].append(key)
         groups += [namesakes] if len(by_middle.keys() - {""}) <= 1 else by_middle.values()
     surname = person(keys[0].text).surname
-    if len(groups) == 1 and len(surname) > 4 and not is_word(surname) and surname not in COMMON_PEOPLE:
-        return [groups[0] + alone]
+    # The model can take the word before a surname for a given name.
+    bearers = [group for group in groups if not all(map(_opens_with_a_word, group))]
+    if len(bearers) == 1 and len(surname) > 4 and not is_word(surname) and surname not in COMMON_PEOPLE:
+        bearers[0] += alone
+        return groups
     return [*groups, alone] if alone else groups
+
+
+def _opens_with_a_word(key: Key) -> bool:
+    first = person(key.text).words[0]
+    return first in GENERIC or (is_word(first) and first not in word_ranks("names"))
 
 
 def _form(key: Key) -> Company:
@@ -97,10 +108,7 @@ def _stands_for(short: Key, longer: list[Key]) -> bool:
     """Qantas is Qantas Airways, but Twitter is not Twitter Media."""
     if not _form(short).is_distinctive or is_famous_place(short.text) or known_body(short.text):
         return False
-    return any(key.ticker or _form(key).legal or _form(key).words[-1] in _NEVER_A_DIVISION for key in longer)
-
-
-_NEVER_A_DIVISION = frozenset("airways airlines lines motor motors brothers bank industries pharmaceuticals".split())
+    return any(key.ticker or _form(key).legal or _form(key).words[-1] in HOUSEHOLD for key in longer)
 
 
 def _without_clashes(group: list[Key]) -> Groups:

@@ -14,6 +14,7 @@ HOLDING, TITLES, ADDRESSES, COMMON_PEOPLE, ACRONYMS, _GENERATIONS = (
     for name in ("holding", "titles", "addresses", "common_people", "acronyms", "generations")
 )
 TRADES = HOLDING | frozenset(_WORDS["trades"].split())
+HOUSEHOLD = HOLDING | frozenset(_WORDS["household"].split())
 GENERIC = TRADES | frozenset(_WORDS["generic"].split())
 LEGAL = {form: family for family, forms in _WORDS["legal"].items() for form in forms.split()}
 _FORMAL = {short: name for name, shorts in _WORDS["nicknames"].items() for short in shorts.split()}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from hubbub.analysis import TITLE, Entity
-from hubbub.resolve.names.forms import GENERIC, TRADES, Company, company, known_body, person
+from hubbub.resolve.names.forms import GENERIC, LEGAL, TRADES, Company, company, known_body, person
 from hubbub.resolve.names.keys import Key
 from hubbub.resolve.places.gazetteer import Kind
 from hubbub.resolve.places.namesakes import candidates
@@ -13,7 +13,9 @@ from hubbub.resolve.spelling import is_word
 
 # Past this many different names, comparing each with all the others would cost more than it is worth.
 _MOST_LINKED = 400
-_FAMOUS = 5.3
+_FAMOUS = 5.7
+# The model splits these off the names of bodies.
+_COUNTRY_INITIALS = ("U.S.", "US", "U.K.", "UK")
 
 
 @dataclass(eq=False)
@@ -45,8 +47,17 @@ class Spelling:
 
 @lru_cache(20_000)
 def is_famous_place(text: str) -> bool:
+    """Too famous to be short for a company. Toyota is a town too, but a smaller one."""
     found = candidates(text)
     return bool(found) and found[0].weight >= _FAMOUS and found[0].place.kind != Kind.DISTRICT
+
+
+@lru_cache(20_000)
+def is_no_name(key: str) -> bool:
+    kind, text, ticker, _ = Key.parse(key)
+    form = company(text)
+    bare = len(form.words) == 1 and not (ticker or form.legal or known_body(text))
+    return not form.words or (bare and kind in ("organization", "person") and (form.is_generic or form.whole in LEGAL))
 
 
 def link_names(entities: list[Entity], tickers: dict[int, str], addressed: set[int]) -> None:
@@ -83,7 +94,13 @@ def _spellings(entities: list[Entity], tickers: dict[int, str], addressed: set[i
         spelling.text = text if not spelling.text or spelling.text.isupper() else spelling.text
     for spelling in found.values():
         types = [mention.type for mention in spelling.mentions]
-        spelling.type = "organization" if spelling.ticker else max(types, key=types.count)
+        spelling.type = max(types, key=types.count)
+        if spelling.ticker or (
+            len(spelling.form.words) > 1 and known_body(spelling.text) and spelling.type == "person"
+        ):
+            spelling.type = "organization"
+        elif spelling.text in _COUNTRY_INITIALS:
+            spelling.type = "place"
     return list(found.values())
 
 
@@ -114,9 +131,11 @@ def _long_name(short: Spelling, companies: list[Spelling]) -> Spelling | None:
         for index, one in enumerate(companies)
         if one is not short and (rank := _shortens(short, one)) is not None
     ]
-    if not ranked or (short.type != "product" and len(short.form.words) < 3 and is_famous_place(short.text)):
+    if not ranked:
         return None
     longer = companies[min(ranked)[-1]]
+    if is_famous_place(short.text) and not (short.type == "organization" and longer.is_whole_company):
+        return None
     return _long_name(longer, [one for one in companies if one is not short]) or longer
 
 
@@ -142,7 +161,8 @@ def _shortens(short: Spelling, long: Spelling) -> int | None:
             return 2
         # "Goldman Sachs" is then "Goldman", but "Google Maps" is not then "Google".
         introduced = long.position < short.position and short.type != "person"
-        return 3 if introduced and not any(is_word(word) and word not in GENERIC for word in rest) else None
+        named = all(word in GENERIC or (word.isalpha() and not is_word(word)) for word in rest)
+        return 3 if introduced and named and long.text.split()[-1][0].isupper() else None
     stem = tuple(word for word in whole.words if word not in TRADES)
     ends_so = len(stem) > len(form.words) and stem[-len(form.words) :] == form.words
     return 4 if ends_so and long.is_whole_company and "of" not in stem else None

@@ -29,7 +29,7 @@ _SECURITY, _IS_FUND, _IS_TEST = ("security name",), ("etf",), ("test issue",)
 _PLAIN_ATTRIBUTES = {"industry": ("industry", ".*industry.*", ".*sector.*"), "sector": ("sector", ".*sector.*")}
 _TYPES = ("organization", "person", "product", "place", "event")
 _NOT_SHARES = re.compile(r"(?i)\b(?:warrants?|rights?|units?|preferred|notes?|debentures?|bonds?)\b")
-_FUND = re.compile(r"\b(?:ETF|ETNs?)\b")
+_FUND = re.compile(r"\b(?:ETF|ETNs?|Fund|FUND)\b")
 
 
 class Listing(msgspec.Struct, frozen=True, array_like=True):

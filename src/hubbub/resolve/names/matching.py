@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from hubbub.resolve.names.forms import ACRONYMS, HOLDING, TRADES, Company, company, known_body, person
+from hubbub.resolve.names.forms import ACRONYMS, HOLDING, HOUSEHOLD, TRADES, Company, company, known_body, person
 from hubbub.resolve.names.keys import Identity, Key
 from hubbub.resolve.names.linking import is_famous_place
 from hubbub.resolve.names.records import Record, exchange_rank, name_block, name_blocks
 from hubbub.resolve.names.tickers import HOME_OF_CASHTAGS, split_ticker
+from hubbub.resolve.places.namesakes import candidates
 from hubbub.resolve.spelling import is_word, word_ranks
 
 # From the surest match to the least sure.
@@ -62,7 +63,11 @@ def _listing_named(key: Key, record: Record) -> tuple[str, str] | None:
 
 def _closeness(key: Key, record: Record) -> int | None:
     form = company(key.text)
-    if key.type != "organization" or record.type not in ("organization", ""):
+    # The model can take a company for its product.
+    is_company = key.type == "organization" or (
+        key.type == "product" and form.is_distinctive and record.type == "organization"
+    )
+    if not is_company or record.type not in ("organization", ""):
         return _SAME if _same_thing(key, record) else None
     if any(company(alias).whole == form.whole for alias in record.aliases):
         return _SAME
@@ -76,7 +81,8 @@ def _closeness(key: Key, record: Record) -> int | None:
     if rank is None or (rank > _SAME and (record.is_fund or known_body(key.text) or form.is_generic)):
         return None
     # The text gives it another ticker: either it is listed twice, or it is another company.
-    return None if key.ticker and rank > _SAME_BUT_GROUP else rank
+    listed_abroad = _is_home(record) and split_ticker(key.ticker)[0] not in HOME_OF_CASHTAGS
+    return None if key.ticker and rank > (_SHORTER if listed_abroad else _SAME_BUT_GROUP) else rank
 
 
 def _is_acronym_of_other(key: Key, form: Company) -> bool:
@@ -95,17 +101,13 @@ def _name_closeness(key: Key, form: Company, name: Company, record: Record) -> i
         return _SAME if form.legal or not (key.text.islower() and is_word(form.whole)) else None
     plain_word = len(form.words) == 1 and is_word(form.whole) and not form.legal
     if form.stem == name.stem:
-        return None if plain_word and form.whole not in word_ranks("names") else _SAME_BUT_GROUP
+        doubtful = key.type != "organization" or (plain_word and form.whole not in word_ranks("names"))
+        return None if doubtful else _SAME_BUT_GROUP
     is_code = key.text.isupper() and any(code.lower() == form.whole for _, code in record.listed)
     if is_code and len(form.whole) > 1 and any(initials.startswith(form.whole) for initials in name.initials()):
         return _SHORTER
     if rest := name.rest_after(form):
-        if form.legal or is_famous_place(key.text) or rest[0] in ("of", "de"):
-            return None
-        if all(word in TRADES for word in rest):
-            known = len(form.whole) > 3 and form.whole in word_ranks("names") and _is_home(record)
-            return _SHORTER if form.is_distinctive or is_code or known else None
-        return _PART if (form.is_distinctive and len(form.whole) > 5) or (is_code and len(form.whole) > 2) else None
+        return _short_closeness(key, form, rest, is_code, record)
     if rest := form.rest_after(name):
         # A list that leaves out "Inc" leaves out other words too.
         trade = all(word in (HOLDING if name.legal else TRADES) for word in rest)
@@ -114,6 +116,22 @@ def _name_closeness(key: Key, form: Company, name: Company, record: Record) -> i
     is_surname = len(name.words) == 2 and form.words == name.words[1:] and form.is_distinctive
     fits_code = any(len(code) > 2 and form.whole.startswith(code.lower()) for _, code in record.listed)
     return _PART if is_surname and fits_code else None
+
+
+def _short_closeness(key: Key, form: Company, rest: tuple[str, ...], is_code: bool, record: Record) -> int | None:
+    """Lists are full of small companies that are named after a town or a family."""
+    if form.legal or is_famous_place(key.text) or rest[0] in ("of", "de"):
+        return None
+    if is_code:
+        return _SHORTER if len(form.whole) > 2 or all(word in TRADES for word in rest) else None
+    is_proper_noun = len(form.whole) > 3 and form.whole in word_ranks("names")
+    if all(word in HOUSEHOLD for word in rest):
+        return _SHORTER if form.is_distinctive or (is_proper_noun and _is_home(record)) else None
+    if not form.is_distinctive or candidates(key.text) or key.type != "organization":
+        return None
+    if all(word in TRADES for word in rest):
+        return _SHORTER
+    return _PART if len(form.whole) > 5 else None
 
 
 def _is_home(record: Record) -> bool:
@@ -130,6 +148,5 @@ def _same_thing(key: Key, record: Record) -> bool:
         return False
     if record.type in (key.type, ""):
         return True
-    # The model can take a company for its product, or for the person whom it is named after.
-    mistaken = key.type == "product" or (key.type == "person" and len(form.words) > 1)
-    return record.type == "organization" and mistaken and form.is_distinctive
+    # The model can take a company for the person whom it is named after.
+    return record.type == "organization" and key.type == "person" and len(form.words) > 1

@@ -19,7 +19,7 @@ _TRAVEL = re.compile(
 )
 # Abbreviations that some small airport has as its code.
 _OTHER_MEANINGS = frozenset(
-    "LOL OMG WTF ETA CEO TSA FAA USA NYC BBC CNN CBS NBC ABC IMF SEC NFL NBA FYI PDF APP DMS ATC AAA UPS IBM GDP".split()
+    "LOL OMG WTF ETA CEO TSA FAA USA NYC BBC CNN CBS NBC ABC IMF SEC NFL NBA FYI PDF APP ATC AAA UPS IBM GDP".split()
 )
 _NEARBY = 80
 

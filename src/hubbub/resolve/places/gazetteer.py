@@ -18,6 +18,7 @@ PER_DEGREE = 1000
 _SHORT_FORMS = {"saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt"}
 _KM_PER_DEGREE = 111.2
 _NEARBY_DEGREES = 0.4
+_SAME_PLACE_KM = 25
 _MOST_NAMESAKES = 40
 
 
@@ -87,9 +88,9 @@ class Gazetteer:
         places = pa.ipc.open_file(PLACES_FILE).read_all()
         self._names, self._countries = places["name"], places["country"]
         self._kind, self._lat, self._lon, self._population, self._region = (
-            places[name].to_numpy() for name in ("kind", "lat", "lon", "population", "region")
+            _numbers(places[name]) for name in ("kind", "lat", "lon", "population", "region")
         )
-        self._index = np.cumsum(pa.ipc.open_file(NAMES_FILE).read_all()["step"].to_numpy())
+        self._index = np.cumsum(_numbers(pa.ipc.open_file(NAMES_FILE).read_all()["step"]))
         self.named = lru_cache(20_000)(self._named)
 
     def place(self, row: int) -> Place:
@@ -121,7 +122,9 @@ class Gazetteer:
 
     def label(self, place: Place) -> str:
         """Its name, with its region or country if a better known place has the same."""
-        if place.kind in (Kind.AREA, Kind.COUNTRY, Kind.OWN) or self.named(place.name)[0].place == place:
+        namesakes = () if place.kind in (Kind.AREA, Kind.COUNTRY, Kind.OWN) else self.named(place.name)
+        # Singapore is one place, as a city or as a country.
+        if not namesakes or namesakes[0].place.km_to(place.lat, place.lon) < _SAME_PLACE_KM:
             return place.name
         region = self.place(place.region).name if place.region not in (0, place.row) else place.name
         return f"{place.name}, {place.country if region == place.name else region}"
@@ -142,6 +145,11 @@ class Gazetteer:
         km = _KM_PER_DEGREE * np.hypot(lats[near] - lat, (lons[near] - lon) * math.cos(math.radians(lat)))
         reach = np.maximum(self._population[rows[near]], 500) ** 0.4
         return self.place(int(rows[near[np.argmin((km + 1) / reach)]]))
+
+
+def _numbers(column: pa.ChunkedArray) -> np.ndarray[Any, Any]:
+    """Arrow's `to_numpy` would import pandas, which takes longer than all the rest of a worker's start."""
+    return np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks])
 
 
 def _is_city(candidate: Candidate) -> bool:

@@ -6,8 +6,9 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from hubbub.resolve.names.forms import COMMON_PEOPLE
 from hubbub.resolve.places.gazetteer import Candidate, Kind, Place, Usage, gazetteer
-from hubbub.resolve.spelling import folded, is_word
+from hubbub.resolve.spelling import folded, folded_words, is_word
 
 _AROUND = re.compile(
     r"^(?:(?:the|greater|metro|downtown|central|inner|sunny|near|(?:north|south)?[ -]?(?:east|west)?(?:ern)?"
@@ -25,7 +26,7 @@ _QUALIFIER = re.compile(r"(?:\s?,\s*| )((?:[A-Z]\.){2}|[A-Z]\w+(?: [A-Z][a-z]+)?
 # What a namesake gains, in digits of population, from other places in its country, region or surroundings.
 _COUNTRY, _REGION, _SURROUNDINGS = 1.2, 1.6, 1.6
 _ROUNDS = 3
-# A place whose name is also a word must have this weight, with what its context adds.
+# A place whose name is also a word or a surname must have this weight, with what its context adds.
 _WELL_KNOWN = 4.7
 
 
@@ -63,6 +64,15 @@ def within(inner: Iterable[Candidate], outer: str) -> tuple[Candidate, ...]:
     return tuple(one for one in inner if any(lies_in(one.place, place) for place in outers))
 
 
+def split_qualified(name: str) -> tuple[Candidate, ...]:
+    """`Portland Maine`, with no comma."""
+    words = folded_words(name)
+    for count in range(len(words) - 1, max(0, len(words) - 4), -1):
+        if found := within(candidates(" ".join(words[:count])), " ".join(words[count:])):
+            return found
+    return ()
+
+
 def _narrowed(mention: Mention) -> tuple[Candidate, ...]:
     name, _, outer = mention.name.partition(",")
     found = candidates(name)
@@ -70,7 +80,7 @@ def _narrowed(mention: Mention) -> tuple[Candidate, ...]:
         return candidates(mention.name) or within(found, outer.partition(",")[0]) or found
     if len(found) > 1 and (match := _QUALIFIER.match(mention.after)):
         return within(found, match[1]) or within(found, match[1].split()[0]) or found
-    return found
+    return found or split_qualified(name)
 
 
 def _neighbourhoods(place: Place) -> list[tuple[Hashable, float]]:
@@ -106,7 +116,8 @@ def choose(
 
 
 def _believed(mention: Mention, found: tuple[Candidate, ...], place: Place, weight: float) -> Place | None:
-    if is_word(folded(mention.name)) and len(found) == len(candidates(mention.name)):
+    word = folded(mention.name)
+    if (is_word(word) or word in COMMON_PEOPLE) and len(found) == len(candidates(mention.name)):
         needed = _WELL_KNOWN + 2 * mention.name.islower()
         return place if weight >= needed else None
     return place
