@@ -1,4 +1,4 @@
-"""One signal, with all that was found in it."""
+"""One signal with all that was found in it, and the records that made no signal."""
 
 from typing import Any
 
@@ -6,8 +6,9 @@ from hubbub.errors import NotFoundError
 from hubbub.query.conditions import Condition
 from hubbub.query.matches import ALL_ROWS
 from hubbub.query.periods import time_sql
-from hubbub.query.request import Request
+from hubbub.query.request import Request, between
 from hubbub.query.syntax import clause
+from hubbub.table import Table
 
 _MAX_COPIES = 200
 
@@ -29,3 +30,8 @@ def document(request: Request, id: str) -> dict[str, Any]:
         f"WHERE {same_story} AND id != {bound} ORDER BY time, id LIMIT {_MAX_COPIES}"
     )
     return signal | {"copies": [copy | {"time": request.local(copy["time"])} for copy in copies]}
+
+
+def rejects(request: Request, limit: int) -> Table:
+    newest = f"SELECT * FROM rejects ORDER BY received_at DESC, source, position LIMIT {between('limit', limit, 0, 10_000)}"
+    return Table(request.ask(newest), {"total": request.column("SELECT count() FROM rejects")[0]})

@@ -128,4 +128,4 @@ def _against_everything(matches: Matches, field: Field, values: str) -> tuple[st
     lift = f"count / greatest(anywhere, 1) * {overall / total!r}"
     if total >= _NEARLY_ALL * overall:
         return joined, lift, f"count * ({math.log(total)!r} - log(count))"
-    return joined, lift, "count * log(lift)"
+    return joined, lift, f"count * (1 - count / {total}) * log(lift)"

@@ -1,5 +1,7 @@
 """Lists facts, with the sentences that state them."""
 
+from typing import Any
+
 import pyarrow as pa
 
 from hubbub.query.fields import CURRENT_FACT
@@ -35,7 +37,7 @@ def list_facts(matches: Matches, name: str | None, kind: str | None, background:
     rows = request.rows(
         f"SELECT *, count() OVER () AS total FROM (SELECT *, uniqExact(id) OVER (PARTITION BY {same}) AS copies "
         f"FROM ({stated}) ORDER BY time, id LIMIT 1 BY {same}) "
-        f"ORDER BY time DESC, id, fact_type, fact_sentence_text LIMIT {between('limit', limit, 1, 100_000)}"
+        f"ORDER BY time DESC, id, fact_type, fact_sentence_text LIMIT {4 * between('limit', limit, 1, 100_000)}"
     )
     keys = request.bind(sorted({key for row in rows for key in row["keys"].values()}))
     names = request.rows(
@@ -48,5 +50,17 @@ def list_facts(matches: Matches, name: str | None, kind: str | None, background:
         row |= {part: row.get(f"fact_{part}") for part in _PARTS} | {"roles": roles, "signal_id": row["id"]}
     columns = {"time": time_type(request.zone), "type": TEXT, "status": TEXT, "roles": pa.map_(TEXT, TEXT)}
     columns |= dict.fromkeys(("sentence_text", "signal_id", "title", "url", "source"), TEXT) | {"copies": WHOLE}
-    total = rows[0]["total"] if rows else 0
-    return table_of(rows, columns, matches.about(total=total, truncated=total > len(rows)))
+    fullest = _without_repeats(rows)
+    total = rows[0]["total"] - len(rows) + len(fullest) if rows else 0
+    return table_of(fullest[:limit], columns, matches.about(total=total, truncated=total > len(fullest[:limit])))
+
+
+def _without_repeats(facts: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A headline often states in short what the text states in full."""
+    kept: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    for fact in sorted(facts, key=lambda fact: -len(fact["roles"])):
+        alike = kept.setdefault((fact["story"], fact["type"]), [])
+        parties = {role: fact["roles"].get(role) for role in fact["keys"] if fact["type"] != "action"} or fact["roles"]
+        fact["repeats"] = any(parties.items() <= other["roles"].items() for other in alike)
+        alike.append(fact)
+    return [fact for fact in facts if not fact["repeats"]]

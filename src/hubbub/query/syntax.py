@@ -15,7 +15,7 @@ MAX_DEPTH = 40
 _QUOTED = r"""(?:"(?:\\.|[^"\\])*"|[“„](?:\\.|[^"“”\\])*["“”])"""
 _PHRASE = re.compile(_QUOTED, re.DOTALL)
 _WORD = re.compile(r'(?:\\.|[^\s()"“„~^\\]|[~^](?![\d.]*(?:[\s()^]|$)))+', re.DOTALL)
-_FIELD = re.compile(r"((?:[^\W\d]|\\.)(?:[\w.-]|\\.)*):(?!//)\s*")
+_FIELD = re.compile(r"((?:[^\W\d]|\\.)(?:[\w.-]|\\.)*):(?!//)\s*", re.DOTALL)
 _BOUND = rf'({_QUOTED}|[^\s\]}}"]+)'
 _RANGE = re.compile(rf"([\[{{])\s*{_BOUND}\s+TO\s+{_BOUND}\s*([\]}}])", re.IGNORECASE)
 _COMPARISON = re.compile(r"([<>])(=?)\s*")

@@ -244,6 +244,13 @@ class Asking(WorkspaceBase):
             shown.update({key: value for key, value in changes.items() if value is not None})
         self.reload_settings()
 
+    @operation("read", "GET /api/rejects")
+    def rejects(self, limit: int = 20) -> Table:
+        """The records that could not be read, newest first, each with its cause."""
+        from hubbub.query.documents import rejects
+
+        return rejects(self._request(), limit)
+
     @operation("read", "POST /api/sql")
     def sql(self, sql: str) -> Table:
         """Runs read-only SQL on the views signals, entities, topics, facts and rejects."""
