@@ -22,7 +22,7 @@ from hubbub.text.spelling import Spelt, spell
 from hubbub.text.tone import adjusted, judge_sarcasm
 from hubbub.text.topics import Genre, find_subjects
 
-_POST_MARKS = ("handle", "hashtag", "cashtag", "url")
+_POST_MARKS = ("handle", "hashtag", "url")
 _LONG_TEXT = 150
 _ENOUGH_FOR_THE_DETECTOR = 8
 # Hiding one of these would be the worse mistake.
@@ -89,7 +89,11 @@ def _genre(signal: Signal, wordings: list[Wording], analysis: Analysis) -> Genre
     is_long = sum(len(wording.words) for wording in wordings) > _LONG_TEXT
     if signal.type == "article" or (is_long and kinds.count("organization") > 3 and "handle" not in kinds):
         return Genre.NEWS
-    return Genre.POST if any(mark in kinds for mark in _POST_MARKS) else Genre.REVIEW
+    # A lower-case $x is more often algebra or code than a ticker.
+    is_post = any(
+        one.type in _POST_MARKS or (one.type == "cashtag" and one.text.isupper()) for one in analysis.entities
+    )
+    return Genre.POST if is_post else Genre.REVIEW
 
 
 def _facts(wordings: list[Wording], sentences: list[list[Spelt]], rules: Rules) -> list[Fact]:

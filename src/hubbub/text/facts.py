@@ -1,6 +1,7 @@
 """Finds facts with the packs' patterns, gives each a status, and links its arguments to entities."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from hubbub.analysis import Entity, Fact
 from hubbub.text.literals import LITERAL_TYPES
@@ -60,7 +61,7 @@ class FactFinder:
         reading = self._wording.reading
         word = sentence.words[key_words.start]
         paragraph, number = reading.position(word)
-        cue = next(self._grammar.statuses.found(marked, present), None)
+        cue = next(self._grammar.statuses.found(marked, present), None) if patterns.rule.statuses else None
         return Fact(
             type=patterns.rule.type,
             roles=roles,
@@ -84,10 +85,16 @@ class FactFinder:
                 roles[role] = self._entity(index).text
             else:
                 index = self._named(first, stop)
-                roles[role] = " ".join(self._wording.written(first, stop).split())
+                roles[role] = self._written(sentence.words[start:end])
             if index is not None:
                 mentions[role] = self._offset + index
         return roles, mentions
+
+    def _written(self, words: Sequence[int]) -> str:
+        """Without the asides between them."""
+        cuts = [0, *(at for at in range(1, len(words)) if words[at] != words[at - 1] + 1), len(words)]
+        pieces = (self._wording.written(words[start], words[end - 1] + 1) for start, end in pairwise(cuts))
+        return " ".join(" ".join(pieces).split())
 
     def _entity(self, index: int) -> Entity:
         return self._wording.mentions[index].entity

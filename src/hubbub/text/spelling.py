@@ -54,9 +54,13 @@ def _class_codes(wording: Wording, alphabet: Alphabet) -> list[str]:
     for word, form in enumerate(wording.words):
         if form[0] in "12" and _YEAR.fullmatch(form):
             codes[word] = CLASS_CODES["YEAR"]
+    people = [one for one in wording.mentions if one.entity.type == "person" and one.stop - one.first > 1]
+    surnames = {wording.written(stop - 1, stop) for _, stop, _ in people}
     # Of two that overlap, such as a hashtag and the name in it, the one that starts first counts.
     for first, stop, entity in reversed(wording.mentions):
-        codes[first:stop] = [alphabet.type_code(entity.type), *CONTINUED * (stop - first - 1)][: stop - first]
+        # The model reads an article in passages, so it cannot know a surname from the full name before it.
+        kind = "person" if entity.text in surnames and not entity.name else entity.type
+        codes[first:stop] = [alphabet.type_code(kind), *CONTINUED * (stop - first - 1)][: stop - first]
     return codes
 
 

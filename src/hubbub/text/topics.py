@@ -12,7 +12,7 @@ from hubbub.text.spans import head_runs
 _NEVER_TOPICS = ("url", "handle", "cashtag")
 _MAY_BE_TOPICS = ("hashtag", "product", "event")
 # In a review, a pack's word is a topic if the model gives that at least this probability.
-_ENOUGH_FOR_A_TERM = {"synonyms": 0.3, "always": 0.0, "problems": 0.0}
+_ENOUGH_FOR_A_TERM = {"synonyms": 0.4, "always": 0.0, "problems": 0.0}
 _LONGEST_COMPOUND = 3
 _NO_TERM = Term("synonyms")
 
@@ -47,8 +47,10 @@ def find_subjects(wording: Wording, genre: Genre) -> list[Subject]:
             subjects.append(subject)
             taken.update(range(subject.first, subject.stop))
     if genre is not Genre.REVIEW:
+        # The rest of "service centre" or "payment option" is no topic of its own.
+        edges = {edge for first, stop, _ in subjects for edge in (first, stop)}
         taken.update(word for first, stop, _ in wording.mentions for word in range(first, stop))
-        subjects += _other_nouns(wording, genre, taken, vague)
+        subjects += [noun for noun in _other_nouns(wording, genre, taken, vague) if edges.isdisjoint(noun[:2])]
     return sorted(subjects, key=lambda subject: subject.first)
 
 
@@ -89,11 +91,16 @@ def _is_topic(wording: Wording, subject: Subject, genre: Genre) -> bool:
     return bool(1 - wording.reading.of_words("aspect")[first, 0] >= _ENOUGH_FOR_A_TERM[term.kind])
 
 
+def _is_plain(wording: Wording, word: int) -> bool:
+    """Capitals inside a word make it a name or a ticker."""
+    return wording.words[word].isalpha() and wording.written(word, word + 1)[1:].islower()
+
+
 def _other_nouns(wording: Wording, genre: Genre, taken: set[int], vague: set[int]) -> list[Subject]:
     """In a post, every noun. In news, compounds, and the nouns of the title or that it repeats."""
     words, runs = wording.words, list[list[int]]()
     for word, name in enumerate(wording.classes):
-        if name == "NOUN" and word not in taken and len(words[word]) > 2 and words[word].isalpha():
+        if name == "NOUN" and word not in taken and len(words[word]) > 2 and _is_plain(wording, word):
             if runs and runs[-1][-1] == word - 1:
                 runs[-1].append(word)
             elif not word or words[word - 1] != "-":

@@ -67,6 +67,7 @@ class FactRule(_Section):
     details: Patterns = ""
     unless: Patterns = ""
     status: Status = "done"
+    statuses: bool = True
     needs: list[str] = []
     fallback: bool = False
 
