@@ -86,3 +86,13 @@ def test_a_folder_that_is_gone_is_an_error(watch, tmp_path):
     shutil.rmtree(tmp_path)
     with pytest.raises(SourceError, match="mounted"):
         watch()
+
+
+def test_adding_a_folder_again_with_the_missing_option_corrects_the_source(ws, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.csv").write_text("date,n\n03/04/2026,1\n")
+    names = ws.add_source("folder", tmp_path / "in", settle=0)
+    ws.collect(once=True)
+    assert ws.add_source("folder", tmp_path / "in", settle=0, date_order="dmy") == names
+    ws.collect(once=True)
+    assert ws.store.query("SELECT toMonth(time) AS month FROM signals").to_pylist() == [{"month": 4}]

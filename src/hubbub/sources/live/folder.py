@@ -10,7 +10,7 @@ from xxhash import xxh3_64_hexdigest
 
 from hubbub.errors import UsageError
 from hubbub.signal import Record
-from hubbub.sources.live.rows import RowSettings, checked, read_options
+from hubbub.sources.live.rows import READING, RowSettings, checked, read_options
 from hubbub.sources.live.watching import Watch
 from hubbub.sources.options import ReadOptions
 from hubbub.sources.reader import Checkpoint, Duration, Reader
@@ -38,6 +38,8 @@ def fingerprint(options: ReadOptions, *more: object) -> str:
 
 class FolderReader(Reader[FolderSettings]):
     """New and changed files in a folder, in any format that `hubbub ingest` reads."""
+
+    adjustable = (*READING, "pattern", "settle", "encoding")
 
     def prepare(self) -> list[FolderSettings]:
         return [checked(self.settings, target=existing(self.settings.target))]

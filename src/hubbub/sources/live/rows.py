@@ -25,6 +25,9 @@ class RowSettings(ReaderSettings):
     zone: str = Field(default="", description="The zone of times that name none, if not the workspace's.")
 
 
+# Adding a source again with others of these corrects it, and makes no second source with the same rows.
+READING = ("mapping", "time", "text", "keep", "date_order", "decimal", "zone")
+
 Settings = TypeVar("Settings", bound=RowSettings)
 
 

@@ -1,7 +1,7 @@
 """Rows of cells, from CSV or a sheet, made into batches."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain, pairwise
@@ -67,8 +67,8 @@ def body(grid: Grid) -> Iterator[pa.Table]:
     """The blocks without footers, empty rows and repeats of the header."""
     first_cells: list[str] = []
     failures: list[InputError] = []
-    blocks: Iterable[pa.Table | None] = chain(filter(len, until_failure(grid.blocks, failures)), [None])
-    for block, following in pairwise(blocks):
+    blocks = (block for block in until_failure(grid.blocks, failures) if len(block))
+    for block, following in pairwise(chain(blocks, [None])):
         assert block is not None
         first_cells = first_cells or [cell.strip() for cell in block[0][:50].to_pylist() if cell.strip()]
         kept = _without_fillers(block, grid.headings)

@@ -7,7 +7,7 @@ from hubbub.signal import Record
 from hubbub.sources.context import Context
 from hubbub.sources.live.http.requests import Api
 from hubbub.sources.live.http.settings import HttpSettings
-from hubbub.sources.live.rows import checked
+from hubbub.sources.live.rows import READING, checked
 from hubbub.sources.reader import Checkpoint, Reader
 
 
@@ -15,6 +15,7 @@ class HttpReader(Reader[HttpSettings]):
     """Records from any JSON API, with paging, authentication and an incremental field."""
 
     owner_only = False
+    adjustable = (*READING, "overlap", "max_pages")
 
     def __init__(self, settings: HttpSettings, context: Context) -> None:
         super().__init__(settings, context)

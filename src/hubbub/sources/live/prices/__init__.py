@@ -9,7 +9,7 @@ from pydantic import Field
 from hubbub.errors import UsageError
 from hubbub.signal import Record
 from hubbub.sources.live.folder import FolderSettings, existing, fingerprint
-from hubbub.sources.live.rows import checked, read_options
+from hubbub.sources.live.rows import READING, checked, read_options
 from hubbub.sources.live.watching import Watch
 from hubbub.sources.reader import Checkpoint, Duration, Reader, SecretVariable
 
@@ -38,6 +38,8 @@ class PricesSettings(FolderSettings):
 
 class PricesReader(Reader[PricesSettings]):
     """Daily bars or ticks for the master list's tickers, from files or a provider."""
+
+    adjustable = (*READING, "pattern", "settle", "encoding")
 
     def prepare(self) -> list[PricesSettings]:
         settings = self.settings

@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from hubbub.signal import Record
-from hubbub.sources.live.rows import RowSettings, checked
+from hubbub.sources.live.rows import READING, RowSettings, checked
 from hubbub.sources.reader import Checkpoint, Duration, Reader, SecretVariable
 
 
@@ -32,6 +32,8 @@ class SqlSettings(RowSettings):
 
 class SqlReader(Reader[SqlSettings]):
     """New and changed rows of a database's table or query."""
+
+    adjustable = (*READING, "incremental", "overlap", "rescan")
 
     def prepare(self) -> list[SqlSettings]:
         from hubbub.sources.live.sql.database import database_url
