@@ -93,7 +93,7 @@ def _genre(signal: Signal, wordings: list[Wording], analysis: Analysis) -> Genre
     is_post = any(
         one.type in _POST_MARKS or (one.type == "cashtag" and one.text.isupper()) for one in analysis.entities
     )
-    return Genre.POST if is_post else Genre.REVIEW
+    return Genre.POST if is_post and not is_long else Genre.REVIEW
 
 
 def _facts(wordings: list[Wording], sentences: list[list[Spelt]], rules: Rules) -> list[Fact]:

@@ -42,6 +42,11 @@ def find_subjects(wording: Wording, genre: Genre) -> list[Subject]:
     vague = {word for first, stop, term in wording.terms if term.kind == "vague" for word in range(first, stop)}
     subjects = list(_from_model(wording, genre, barred, vague, terms))
     taken = barred.union(*(range(first, stop) for first, stop, _ in subjects))
+    if genre is Genre.NEWS and not wording.reading.is_title:
+        # An everyday word such as "service" must recur before an article is about it.
+        counts = Counter(term.topic for _, _, term in terms)
+        passing = [one for one in terms if one.term.kind == "synonyms" and counts[one.term.topic] == 1]
+        taken.update(word for first, stop, _ in passing for word in range(first, stop))
     for subject in terms:
         if taken.isdisjoint(range(subject.first, subject.stop)) and _is_topic(wording, subject, genre):
             subjects.append(subject)
