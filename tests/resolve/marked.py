@@ -30,12 +30,16 @@ def _unmark(marked, paragraph, analysis):
     return _MARK.sub(r"\1", marked)
 
 
-def settled(marked, title="", workspace=None, **fields):
+def unsettled(marked, title="", **fields):
     analysis = Analysis(
         lang="en", sentiment=None, sarcastic=False, intents=[], entities=[], topics=[], facts=[], model="marked"
     )
     fields = {"id": title + marked, "source": "test", "type": "post"} | fields
-    signal = Signal(title=_unmark(title, TITLE, analysis), text=_unmark(marked, 0, analysis), **fields)
+    return Signal(title=_unmark(title, TITLE, analysis), text=_unmark(marked, 0, analysis), **fields), analysis
+
+
+def settled(marked, title="", workspace=None, **fields):
+    signal, analysis = unsettled(marked, title, **fields)
     settler = Settler(workspace.folder, workspace.settings) if workspace else Settler(Path("none"), Settings())
     settler.settle(signal, analysis)
     return signal, analysis

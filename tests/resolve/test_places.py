@@ -73,7 +73,9 @@ def test_the_authors_profile_and_the_workspaces_countries_decide_too(ws):
     assert entities("[Cambridge/place]", workspace=ws)[0].lon < -70
 
 
-@pytest.mark.parametrize("marked", ["Stuck at ORD", "Stuck at [ORD]", "ORD-LAX again", "[ORD/place] is shut"])
+@pytest.mark.parametrize(
+    "marked", ["Stuck at ORD", "Stuck at [ORD]", "ORD-LAX again", "[ORD-LAX] again", "[ORD/place] is shut"]
+)
 def test_airport_codes(marked):
     found = settled(marked)[1].location
     assert "O'Hare" in found.name and found.precision == "point"
@@ -89,7 +91,8 @@ def test_capitals_that_are_no_airports(marked):
 def test_own_places_are_found_and_win_over_namesakes(ws, tmp_path):
     path = tmp_path / "stations.csv"
     path.write_text(
-        "Station;Latitude;Longitude;Aliases\nTarrowin Parkway;51,5;-0,1;TPW\nReading;51,4;-0,9;\nVictoria;51,49;-0,14;\n"
+        "Station;Latitude;Longitude;Aliases\nTarrowin Parkway;51,5;-0,1;TPW\n"
+        "Reading;51,4;-0,9;\nVictoria;51,49;-0,14;\n"
     )
     assert ws.add_places(path) == ws.add_places(path) == len(ws.own_places()) == 3
     assert location("no seats from tarrowin parkway today", workspace=ws) == ("Tarrowin Parkway", "text", "point")
@@ -97,10 +100,12 @@ def test_own_places_are_found_and_win_over_namesakes(ws, tmp_path):
     assert entities("Late into [Victoria/person]", workspace=ws)[0].lat == 51.49
     assert location("Reading my book, still reading", workspace=ws) is None
     assert location("[Victoria Quill/person] spoke", workspace=ws) is None
+    assert location(location=Location(51.501, -0.101, name="London"), workspace=ws)[0] == "Tarrowin Parkway"
+    assert location(location=Location(51.52, -0.1, name="London"), workspace=ws)[0] == "London"
     ws.remove_places("stations")
     assert location("Stuck at TPW", workspace=ws) is None
     path.write_text("name,lat,lon\nTarrowin,151.2,-33.9\n")
-    with pytest.raises(InputError, match="Tarrowin has '151.2'"):
+    with pytest.raises(InputError, match="Tarrowin has '151"):
         ws.add_places(path)
 
 

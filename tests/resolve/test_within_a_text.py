@@ -1,9 +1,14 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hubbub.analysis import Fact
 from hubbub.resolve.names.keys import Key
-from tests.resolve.marked import entities, settled
+from hubbub.resolve.settle import Settler
+from hubbub.settings import Settings
+from tests.resolve.marked import entities, settled, unsettled
 
 
 def names(marked, title=""):
@@ -32,6 +37,7 @@ def names(marked, title=""):
         ("[Tarro &] [Borel LLP] closed. [Tarro] had debts.", ["Tarro & Borel LLP"] * 2),
         ("[Borel]'s Corp rose.", ["Borel's Corp"]),
         ("[Chesapeake Gas Corp] fell. [Chesapeake] said why.", ["Chesapeake Gas Corp"] * 2),
+        ("Go #[AdaQuill/person]", ["Ada Quill"]),
         ("[Borel AG] sued [Borel Inc].", ["Borel AG", "Borel Inc"]),
         (
             "[Bo Borel/person] runs [Borel Motor Co]. [Borel] is up, Mr [Borel] said.",
@@ -41,6 +47,17 @@ def names(marked, title=""):
 )
 def test_short_names_go_to_their_long_ones(marked, expected):
     assert names(marked) == expected
+
+
+def test_facts_follow_the_mentions_that_are_mended():
+    signal, analysis = unsettled("[Tarro &] [Borel LLP] ([TB.N]) bought [Acme].")
+    where = {"status": "done", "sentence_text": "", "paragraph": 0, "sentence": 0}
+    analysis.facts.append(Fact(type="acquisition", roles={}, mentions={"buyer": 1, "target": 3}, **where))
+    Settler(Path("none"), Settings()).settle(signal, analysis)
+    assert [analysis.entities[index].text for index in analysis.facts[0].mentions.values()] == [
+        "Tarro & Borel LLP",
+        "Acme",
+    ]
 
 
 def test_a_title_shares_the_names_of_its_body():

@@ -20,6 +20,7 @@ LEGAL = {form: family for family, forms in _WORDS["legal"].items() for form in f
 _FORMAL = {short: name for name, shorts in _WORDS["nicknames"].items() for short in shorts.split()}
 _LINKS = frozenset(("and", "of", "the", "for", "de", "do", "da"))
 _ASIDE = re.compile(r"\([^)]*\)|['’][sS]\b|(?<=\w)\.com\b|(?<=SA)/NV\b| (?i:class|series) [A-C]\b.*")
+_HASHTAG_NAME = re.compile(r"#?([A-Z][a-z]{2,})(?<!Mac)(?<!Van)(?<!Del)(?<!Fitz)([A-Z][a-z]{2,})")
 _MOST_CACHED = 50_000
 
 
@@ -111,6 +112,8 @@ class Person(NamedTuple):
 @lru_cache(_MOST_CACHED)
 def person(text: str) -> Person:
     parts = re.sub(r"['’]s?$", "", text).split()
+    if run_together := _HASHTAG_NAME.fullmatch(text):
+        parts = list(run_together.groups())
     while len(parts) > 1 and "".join(folded_words(parts[0])) in TITLES and _is_title(parts):
         del parts[0]
     words = _without_tail(folded_words(" ".join(parts)), _GENERATIONS)

@@ -1,39 +1,41 @@
-"""Completes companies' mentions from what follows them: a form of incorporation, or a ticker."""
+"""Completes companies' mentions from what follows them: the rest of the name, or a ticker."""
 
 import re
-from collections.abc import Callable
 
 from hubbub.analysis import Entity
+from hubbub.resolve.mending import Passage
 from hubbub.resolve.names.forms import company
 from hubbub.resolve.names.tickers import tickers_in
 
 NAME_TYPES = ("organization", "person", "product", "place", "event")
 _LEGAL_FORM = re.compile(
-    r"(?:['’]s(?= (?:Inc|Corp|Cos?)\b))?(?:(?: Group| Holdings?)*(?:,? (?:Inc|Corp(?:oration)?|Ltd|Limited|Pty|P[Ll][Cc]|plc|LLC|AG|NV|GmbH|SpA)"
+    r"(?:['’]s(?= (?:Inc|Corp|Cos?)\b))?"
+    r"(?:(?: Group| Holdings?)*(?:,? (?:Inc|Corp(?:oration)?|Ltd|Limited|Pty|P[Ll][Cc]|plc|LLC|AG|NV|GmbH|SpA)"
     r"| (?:& )?Co| SA| S\.A\.| N\.V\.)(?![\w-]))+"
 )
 _BEFORE_TICKER = re.compile(r"\.?(?: ?['’]s?)?\s*[(\[<]?\s*")
-_TICKER_FOLLOWS = re.compile(r" ?\( ?[A-Z]+\.[A-Z]+ ?\)")
+_TICKER_FOLLOWS = re.compile(r" ?(?:\( ?)?[A-Z]{2,}\.[A-Z]{1,2}\b")
 _CAPITALISED = r"[A-Z0-9][\w&.'’-]*"
 _NAME_BEFORE_TICKER = re.compile(rf"(?<!\S)(?:The )?({_CAPITALISED}(?: (?:(?:of|&) )?{_CAPITALISED}){{0,5}}) ?\( ?$")
-
-# In place of a ticker: the mention only repeats the one before it.
-REPEATS = "<"
-
-AddEntity = Callable[[str, int, int], Entity]
+_LONGEST_NAME = 80
 
 
-def join_fragments(text: str, entities: list[Entity]) -> list[tuple[Entity, Entity]]:
-    """Mends names that the model cut in two, such as "Dewey &" and "Quill LLP". Gives each piece and its whole."""
-    joined: list[tuple[Entity, Entity]] = []
+def _is_models_name(entity: Entity) -> bool:
+    """A pack's entities come with a name, and are left as they are."""
+    return entity.type in NAME_TYPES and not entity.name
+
+
+def join_fragments(passage: Passage) -> None:
+    """Mends names that the model cut in two, such as "Dewey &" and "Quill LLP"."""
+    pieces: dict[int, Entity | None] = {}
     whole = None
-    for entity in (one for one in entities if one.type in NAME_TYPES and not one.name):
-        if whole and _is_continued(text, whole, entity):
-            whole.end, whole.text, whole.type = entity.end, text[whole.start : entity.end], "organization"
-            joined.append((entity, whole))
+    for entity in filter(_is_models_name, passage.entities):
+        if whole and _is_continued(passage.text, whole, entity):
+            passage.move(whole, whole.start, entity.end)
+            whole.type, pieces[id(entity)] = "organization", whole
         else:
             whole = entity
-    return joined
+    passage.drop(pieces)
 
 
 def _is_continued(text: str, first: Entity, second: Entity) -> bool:
@@ -46,39 +48,42 @@ def _is_continued(text: str, first: Entity, second: Entity) -> bool:
     return bool(ends_a_company) and first.type == second.type and not company(first.text).legal
 
 
-def complete_companies(text: str, entities: list[Entity], add: AddEntity) -> dict[int, str]:
-    """Takes the entities of one text, and returns the tickers that it gives, by the `id` of the entity."""
-    for entity in entities:
-        if entity.type in NAME_TYPES and not entity.name and (tail := _LEGAL_FORM.match(text, entity.end)):
-            if not any(entity.end <= other.start < tail.end() for other in entities):
-                entity.end, entity.text = tail.end(), text[entity.start : tail.end()]
+def add_legal_forms(passage: Passage) -> None:
+    for entity in filter(_is_models_name, passage.entities):
+        if tail := _LEGAL_FORM.match(passage.text, entity.end):
+            # "Reno, NV" is a town.
+            if entity.type == "place" and len(tail[0].strip(", ")) == 2:
+                continue
+            if not passage.touching(*tail.span()):
+                passage.move(entity, entity.start, tail.end())
             entity.type = "organization"
+
+
+def read_tickers(passage: Passage) -> dict[int, str]:
+    """The tickers that the text gives, by the `id` of their companies."""
     tickers = {}
-    for start, end, ticker in tickers_in(text):
-        owner = _owner(text, entities, start, add)
-        for entity in entities:
-            if owner and entity is not owner and entity.start < end and entity.end > start and not entity.name:
-                # The model took the ticker for a name of its own.
-                entity.type = "organization"
-                tickers[id(entity)] = REPEATS
+    mistaken: dict[int, Entity | None] = {}
+    for start, end, ticker in tickers_in(passage.text):
+        before = [one for one in passage.touching(start - _LONGEST_NAME, start) if one.type in NAME_TYPES or one.name]
+        owner = _owner(passage, before[-1] if before and id(before[-1]) not in mistaken else None, start)
+        mistaken |= {
+            id(one): owner for one in passage.touching(start, end) if one is not owner and _is_models_name(one)
+        }
         if owner:
             owner.type = owner.type if owner.name else "organization"
             tickers[id(owner)] = ticker
+    passage.drop(mistaken)
     return tickers
 
 
-def _owner(text: str, entities: list[Entity], start: int, add: AddEntity) -> Entity | None:
-    before = [entity for entity in entities if entity.start < start and (entity.type in NAME_TYPES or entity.name)]
-    last = max(before, key=lambda entity: entity.start, default=None)
-    if last and last.end > start:
-        last.text = text[last.start : start].rstrip(" ([<") or last.text
-        last.end = last.start + len(last.text)
-    if last and _BEFORE_TICKER.fullmatch(text, last.end, start):
+def _owner(passage: Passage, last: Entity | None, ticker_start: int) -> Entity | None:
+    text = passage.text
+    if last and last.end > ticker_start and (name := text[last.start : ticker_start].rstrip(" ([<")):
+        passage.move(last, last.start, last.start + len(name))
+    if last and _BEFORE_TICKER.fullmatch(text, last.end, ticker_start):
         return last
-    missed = _NAME_BEFORE_TICKER.search(text, max(0, start - 80), start)
-    if not missed:
-        return None
-    if last and last.end > missed.start(1):
-        last.end, last.text = missed.end(1), text[last.start : missed.end(1)]
+    missed = _NAME_BEFORE_TICKER.search(text, max(0, ticker_start - _LONGEST_NAME), ticker_start)
+    if missed and last and last.end > missed.start(1):
+        passage.move(last, last.start, missed.end(1))
         return last
-    return add("organization", *missed.span(1))
+    return passage.add("organization", *missed.span(1)) if missed else None

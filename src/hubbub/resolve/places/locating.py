@@ -1,13 +1,15 @@
 """Puts a text's places on the map, and decides where its signal is."""
 
 from collections import Counter
-from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from hubbub.analysis import TITLE, Entity
+from hubbub.resolve.mending import Passage
 from hubbub.resolve.names.keys import Key
+from hubbub.resolve.names.spans import NAME_TYPES
 from hubbub.resolve.places.airports import airports_in
 from hubbub.resolve.places.gazetteer import Kind, Place, gazetteer
 from hubbub.resolve.places.namesakes import Mention, choose, lies_in
@@ -25,12 +27,10 @@ class Locator:
         self.own = OwnPlaces(place for places in read_lists(folder).values() for place in places)
         self._countries = tuple(countries)
 
-    def spelt_out(self, text: str) -> Iterator[tuple[int, int, Place]]:
-        """The places that are found without the model: airport codes and the user's own."""
-        yield from airports_in(text)
-        for start, end in self.own.find(text):
-            if place := self.own.named(text[start:end]):
-                yield start, end, place
+    def claim_spelt_out(self, passage: Passage) -> dict[int, Place]:
+        """Finds airport codes and the user's own places, which need no model. Gives them by their entities' `id`."""
+        found = chain(airports_in(passage.text), self.own.find(passage.text))
+        return {id(entity): place for start, end, place in found if (entity := _claim(passage, start, end, place))}
 
     def locate(
         self, signal: Signal, entities: list[Entity], known: dict[int, Place], credits: set[int]
@@ -59,6 +59,8 @@ class Locator:
         # A location from the text or the profile is an earlier analysis's, and is worked out again.
         if not given or given.origin in ("text", "profile") or (given.lat, given.lon) == (0, 0):
             return _location(self._tagged(signal, _PLACE_TAGS), "place")
+        if given.precision == "point" and (own := self.own.at(given.lat, given.lon)):
+            return replace(given, name=own.name, country=given.country or own.country)
         if (given.name and given.country) or not (town := gazetteer().town_at(given.lat, given.lon)):
             return given
         return replace(given, name=given.name or gazetteer().label(town), country=given.country or town.country)
@@ -69,6 +71,29 @@ class Locator:
                 if place := self.own.named(text) or profile_place(text, self._countries):
                     return place
         return None
+
+
+def _claim(passage: Passage, start: int, end: int, place: Place) -> Entity | None:
+    """The entity for a place that was found by its spelling, unless those words are part of another name."""
+    touched = [entity for entity in passage.touching(start, end) if entity.type != "hashtag"]
+    if not touched:
+        return passage.add("place", start, end)
+    entity = touched[0]
+    if any(one.name or one.type not in NAME_TYPES for one in touched):
+        return None
+    if entity.start >= start and touched[-1].end <= end:
+        passage.drop({id(piece): entity for piece in touched[1:]})
+        passage.move(entity, start, end)
+        entity.type = "place"
+        return entity
+    if place.kind == Kind.OWN:
+        return entity if entity.type == "place" else None
+    # The model reads "SYD-MEL" as one name.
+    if entity.start == start and entity.text.isupper() and not entity.text[end - start].isspace():
+        passage.move(entity, start, end)
+        entity.type = "place"
+        return entity
+    return None
 
 
 def _mention(signal: Signal, entity: Entity) -> Mention:

@@ -1,7 +1,10 @@
 """The user's own places, such as stations and branches, kept as files in the workspace's `places` folder."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import product
 from pathlib import Path
 
 import msgspec
@@ -15,6 +18,7 @@ FOLDER = "places"
 _NAME = ("name|nombre|nome", "(stop|station|place|site|branch|store|location) ?(name)?", ".*name")
 _LATITUDE, _LONGITUDE = ("(.* )?lat(itude?)?", "y"), ("(.* )?(lon|lng|long|longitude?)", "x")
 _CODE = ("(station |stop )?code|crs|iata",)
+_WALK_KM, _SQUARE_DEGREES = 0.5, 0.02
 _TOKEN = re.compile(r"[^\W_]+(?:['’.][^\W_]+)*|&")
 
 
@@ -22,7 +26,7 @@ class OwnPlace(msgspec.Struct, frozen=True):
     name: str
     lat: float
     lon: float
-    aliases: list[str] = []
+    aliases: tuple[str, ...] = ()
 
 
 def own_places(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[OwnPlace]:
@@ -36,7 +40,7 @@ def own_places(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Own
             cell(row, name),
             _degrees(cell(row, name), cell(row, lat), 90),
             _degrees(cell(row, name), cell(row, lon), 180),
-            [*aliases(row, alias), *filter(str.isalpha, aliases(row, code))],
+            (*aliases(row, alias), *filter(str.isalpha, aliases(row, code))),
         )
         for row in rows
         if folded(cell(row, name))
@@ -82,7 +86,9 @@ class OwnPlaces:
     def __init__(self, places: Iterable[OwnPlace]) -> None:
         self._named: dict[str, OwnPlace] = {}
         self._beginnings: set[str] = set()
+        self._in_square: dict[tuple[int, int], list[OwnPlace]] = defaultdict(list)
         for place in places:
+            self._in_square[_square(place.lat, place.lon)].append(place)
             for name in (place.name, *place.aliases):
                 words = folded_words(name)
                 self._named.setdefault(" ".join(words), place)
@@ -90,12 +96,19 @@ class OwnPlaces:
 
     def named(self, name: str) -> Place | None:
         own = self._named.get(folded(name)) if self._named else None
-        if not own:
-            return None
-        town = gazetteer().town_at(own.lat, own.lon)
-        return Place(-1, own.name, Kind.OWN, own.lat, own.lon, 0, *((town.country, town.region) if town else ("", 0)))
+        return _on_the_map(own) if own else None
 
-    def find(self, text: str) -> Iterator[tuple[int, int]]:
+    def at(self, lat: float, lon: float) -> Place | None:
+        """The nearest, if the point is within a short walk of it."""
+        if not self._named:
+            return None
+        row, column = _square(lat, lon)
+        squares = product((row - 1, row, row + 1), (column - 1, column, column + 1))
+        near = [_on_the_map(own) for square in squares for own in self._in_square.get(square, ())]
+        nearest = min(near, key=lambda place: place.km_to(lat, lon), default=None)
+        return nearest if nearest and nearest.km_to(lat, lon) <= _WALK_KM else None
+
+    def find(self, text: str) -> Iterator[tuple[int, int, Place]]:
         """The longest names first. One that is a plain word, such as Reading, needs its capital."""
         tokens = list(_TOKEN.finditer(text)) if self._named else []
         words = [folded(token[0]) for token in tokens]
@@ -110,7 +123,21 @@ class OwnPlaces:
                 stop -= 1
             if stop > first + 1 or (stop > first and _stands_alone(text, tokens[first], word)):
                 taken = stop
-                yield tokens[first].start(), tokens[stop - 1].end()
+                yield (
+                    tokens[first].start(),
+                    tokens[stop - 1].end(),
+                    _on_the_map(self._named[" ".join(words[first:stop])]),
+                )
+
+
+def _square(lat: float, lon: float) -> tuple[int, int]:
+    return int(lat // _SQUARE_DEGREES), int(lon // _SQUARE_DEGREES)
+
+
+@lru_cache(20_000)
+def _on_the_map(own: OwnPlace) -> Place:
+    town = gazetteer().town_at(own.lat, own.lon)
+    return Place(-1, own.name, Kind.OWN, own.lat, own.lon, 0, town.country if town else "", town.region if town else 0)
 
 
 def _stands_alone(text: str, token: re.Match[str], word: str) -> bool:
