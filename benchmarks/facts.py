@@ -100,9 +100,9 @@ def agrees(fact, label):
     )
 
 
-def labelled_sentences(data, split):
+def labelled_sentences(data):
     texts = {text_hash(text): text for story in stories(data) for text in sentences(story)}
-    sample = rows(LABELS / f"facts.{split}.jsonl")
+    sample = rows(LABELS / "facts.test.jsonl")
     for row in sample:
         row["text"] = " ".join(texts[row["hash"]].split())
         for label in row["facts"]:
@@ -133,7 +133,7 @@ def main():
             sample = sample[: options.size]
             return zip(sample, workspace.analyze_many(row["text"] for row in sample), strict=True)
 
-        for row, analysis in analysed(labelled_sentences(options.data, options.split)):
+        for row, analysis in analysed(labelled_sentences(options.data) if options.split == "test" else []):
             score_sample(row, analysis, scores)
         for name, label, scorer in PUBLIC_SETS:
             for row, analysis in analysed(rows(options.data / f"data/events/{name}.{options.split}.jsonl.gz")):
