@@ -59,7 +59,7 @@ def main() -> None:
         print("| Rule | False alarms a week | Incidents caught | Median minutes to catch |\n|---|--:|--:|--:|")
         for label, settings in RULES.items():
             ws.add_alert("rule", "type:post", **settings)
-            events = ws.replay_alert("rule", since=(START + timedelta(WARM_UP_DAYS)).isoformat())
+            events = ws.replay_alert("rule", since=(START + timedelta(WARM_UP_DAYS)).isoformat(), explained=0)
             fired = np.array([(row["time"] - START) / timedelta(hours=1) for row in events if row["kind"] == "fired"])
             delay = fired[:, None] - starts
             true = (delay >= 0) & (delay <= INCIDENT_HOURS + 0.5)

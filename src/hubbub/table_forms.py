@@ -16,7 +16,8 @@ _SEPARATOR = "; "
 # A map with more keys than this stays one column of JSON, since no tool wants thousands of columns.
 _MOST_KEYS = 200
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_NOT_IN_XML_NAMES = re.compile("[^A-Za-z0-9_.\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02ff\u0388-\u1fff\u3041-\ud7a3-]+")
+# Any other letter is spelt as _xHHHH_, since parsers disagree about which ones a name may hold.
+_UNUSUAL_LETTER = re.compile("[^A-Za-z0-9_.À-ÖØ-öø-ıΣ-ώА-яぁ-ゔァ-ヺ一-龥가-힣-]")
 
 
 def flat(table: Table) -> Table:
@@ -55,7 +56,8 @@ def xml_lines(table: Table) -> Iterator[str]:
     """Takes a flat table. A missing value is an empty element."""
     names: list[str] = []
     for column in table.columns:
-        name = _NOT_IN_XML_NAMES.sub("_", column).rstrip("_")
+        name = re.sub(r"[^\w.-]+", "_", column).rstrip("_")
+        name = _UNUSUAL_LETTER.sub(lambda letter: f"_x{ord(letter[0]):04X}_", name)
         name = name if name[:1].isalpha() else f"_{name}"
         names.append(f"{name}_{len(names) + 1}" if name in names else name)
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<rows>\n'

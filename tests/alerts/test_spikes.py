@@ -38,8 +38,8 @@ def city(ws, post):
     return ws
 
 
-def fired(ws, name="busy", **period):
-    return [row for row in ws.replay_alert(name, **period) if row["kind"] == "fired"]
+def fired(ws, name="busy", explained=0, **period):
+    return [row for row in ws.replay_alert(name, explained=explained, **period) if row["kind"] == "fired"]
 
 
 def test_the_usual_morning_peak_is_no_alert_even_when_clocks_change(city):
@@ -114,7 +114,7 @@ def test_a_missing_peak_is_a_drop(city, post):
     city.add_alert("quiet", "type:post", "drop")
     assert fired(city, "quiet") == []
     city.put(map(Deletion, peak.column("id")))
-    (drop,) = fired(city, "quiet")
+    (drop,) = fired(city, "quiet", explained=1)
     assert LATER + 8 * HOUR < drop["time"] < LATER + 9 * HOUR
     assert drop["drivers"][0]["value"] == "street"
 

@@ -1,13 +1,18 @@
 """What drove an alert: the topics, places and names that changed, and posts that show it."""
 
+import logging
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from hubbub.alerts.events import Driver, Event
 from hubbub.alerts.rules import DAY, Rule
-from hubbub.alerts.subjects import Asker, Sql, Subject, moment
+from hubbub.alerts.subjects import Asker, Measure, Search, Sql, Subject, moment
+from hubbub.errors import HubbubError
 from hubbub.query.syntax import all_of, clause
 
+log = logging.getLogger(__name__)
 EXAMPLES = 3
 _FIELDS = ("topic", "place", "location", "organization", "person", "product", "hashtag")
 _PER_FIELD = 3
@@ -21,9 +26,15 @@ def explain(asker: Asker, rule: Rule, subject: Subject, event: Event, cold: Sequ
         return
     left_out = " ".join(f"-{clause('source', source)}" for source in cold[:_SOURCES_LEFT_OUT])
     event.q = all_of(subject.q, left_out)
-    if event.kind == "recovered" or rule.when == "silence":
-        return
-    view = {"q": event.q, "noise": subject.noise, "count": "signals"}
+    if event.kind == "fired" and rule.when != "silence":
+        try:
+            _add_evidence(asker, rule, subject, event, event.q)
+        except HubbubError as error:  # the notice matters more than its reasons
+            log.warning("Alert %s goes without what drove it: %s", rule.name, error)
+
+
+def _add_evidence(asker: Asker, rule: Rule, subject: Search | Measure, event: Event, q: str) -> None:
+    view = {"q": q, "noise": subject.noise, "count": "signals"}
     if rule.when == "drop" and subject.unit:
         event.drivers = _fallen(asker, view, event)
         return
@@ -31,8 +42,8 @@ def explain(asker: Asker, rule: Rule, subject: Subject, event: Event, cold: Sequ
     if rule.when != "match" or (event.value or 0) > EXAMPLES:
         event.drivers = _risen(asker, view)
     if not event.examples:
-        leading = [all_of(event.q, driver.clause) for driver in event.drivers[:1]]
-        event.examples = _varied(hit for q in (*leading, event.q) for hit in asker.search(**view | {"q": q}))
+        searches = [*(all_of(q, driver.clause) for driver in event.drivers[:1]), q]
+        event.examples = _varied(hit for one in searches for hit in asker.search(**view | {"q": one}))
 
 
 def _period(since: float, until: float) -> dict[str, str]:
@@ -42,8 +53,10 @@ def _period(since: float, until: float) -> dict[str, str]:
 def _risen(asker: Asker, view: dict[str, Any]) -> list[Driver]:
     """Against the window before."""
     drivers: dict[str, Driver] = {}
-    for field in _FIELDS:
-        for row in asker.top(field, **view, by="change", limit=_PER_FIELD):
+    with ThreadPoolExecutor(4) as pool:
+        facets = list(pool.map(partial(asker.top, **view, by="change", limit=_PER_FIELD), _FIELDS))
+    for field, rows in zip(_FIELDS, facets, strict=True):
+        for row in rows:
             if row["count"] >= max(2, 1.5 * row["previous"]):
                 driver = Driver(field, row["value"], row["count"], row["previous"], row["clause"])
                 drivers.setdefault(driver.value.casefold(), driver)

@@ -14,13 +14,14 @@ from hubbub.alerts.subjects import Asker, Measure, Search, Subject, Times, subje
 from hubbub.errors import UsageError
 from hubbub.query.periods import Period
 
-EXPLAINED = 20
 _MOST_CHECKS = 250_000
 _CHECKS_PER_WINDOW = 6
 
 
-def replay(asker: Asker, rule: Rule, period: Period, origins: Origins) -> tuple[list[Event], dict[str, float]]:
-    """The events, oldest first, and what was replayed. Only the last few events are explained."""
+def replay(
+    asker: Asker, rule: Rule, period: Period, origins: Origins, explained: int
+) -> tuple[list[Event], dict[str, float]]:
+    """The events, oldest first, and what was replayed. Only the last few are `explained`, since that is slow."""
     if rule.fault:
         raise UsageError(rule.fault)
     subject = subject_of(asker, rule, origins, replay=True)
@@ -44,7 +45,7 @@ def replay(asker: Asker, rule: Rule, period: Period, origins: Origins) -> tuple[
     fired = [pair for pair in found if pair[0].kind == "fired"]
     for event, _ in found:
         event.q = getattr(subject, "q", None)
-    for event, cold in fired[-EXPLAINED:]:
+    for event, cold in fired[::-1][:explained]:
         explain(asker, rule, subject, event, cold)
     return [event for event, _ in found], about
 

@@ -1,6 +1,7 @@
 """Runs the server: until Ctrl-C for the command line, or from a thread for a program."""
 
 import errno
+import gc
 import socket
 import sys
 import threading
@@ -41,6 +42,7 @@ def serve(
     """Prints an address that is already logged in, and serves until interrupted."""
     try:
         with running(ws, host or ws.settings.server.host, port, collect=collect) as served:
+            _collect_garbage_less_often()
             link = served.login_url(path)
             print(f"Serving {ws.folder} at {served.url}. Ctrl-C stops it.", file=sys.stderr)
             print("This address logs you in:", file=sys.stderr, flush=True)
@@ -51,6 +53,12 @@ def serve(
     except KeyboardInterrupt:
         return
     raise HubbubError("The server stopped unexpectedly.")
+
+
+def _collect_garbage_less_often() -> None:
+    """A batch of signals is many short-lived objects, and scanning them took a third of a write's time."""
+    gc.freeze()
+    gc.set_threshold(200_000, 10, 10)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import PureWindowsPath
-from typing import Annotated, Any, BinaryIO, Literal, cast
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, File, Form, Request, Response, UploadFile
 
@@ -26,7 +26,7 @@ def load_files(ws: Workspace, files: list[UploadFile], source: str | None = None
     def records() -> Iterator[Record]:
         for file in files:
             name = PureWindowsPath(file.filename or "").name or "upload"
-            yield from read_stream(cast(BinaryIO, file.file), name, reading)
+            yield from read_stream(file.file, name, reading)
 
     return ws.put(ws.enriched(records()))
 

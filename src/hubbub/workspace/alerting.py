@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _CHECK_EVERY = 0.5
 _MOST_HISTORY = 10_000
+_MOST_EXPLAINED = 100
 
 
 class Alerting(Access):
@@ -116,14 +117,19 @@ class Alerting(Access):
         )
 
     @operation("read", "GET /api/alerts/{name}/replay")
-    def replay_alert(self, name: str, since: str | None = None, until: str | None = None) -> Table:
-        """When an alert would have fired on stored signals. Sends nothing; the last 20 notices say what drove them."""
+    def replay_alert(self, name: str, since: str | None = None, until: str | None = None, explained: int = 5) -> Table:
+        """When an alert would have fired on stored signals. Sends nothing.
+
+        The last `explained` notices say what drove them.
+        """
         from hubbub.alerts.notices import notice_table, notices
         from hubbub.alerts.replay import replay
         from hubbub.query.periods import Period
 
+        if not 0 <= explained <= _MOST_EXPLAINED:
+            raise UsageError(f"From 0 to {_MOST_EXPLAINED} notices can be explained.")
         period = Period.read(since, until, self.store.zone, datetime.now(UTC))
-        events, about = replay(self, self._alert_rule(name), period, self._watching()[0].origins())
+        events, about = replay(self, self._alert_rule(name), period, self._watching()[0].origins(), explained)
         return notice_table(notices(self.store, events), self.store.zone, **about)
 
     @operation("owner")

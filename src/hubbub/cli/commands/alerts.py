@@ -128,10 +128,11 @@ def replay(
     name: str,
     since: Annotated[str | None, Option(help="Such as 2026-03-01 or 30d. Default: the first signal.")] = None,
     until: Annotated[str | None, Option(help="Default: the last signal.")] = None,
+    explained: Annotated[int, Option(metavar="N", help="Say what drove the last N notices.")] = 5,
     form: FormatOption = Format.table,
 ) -> None:
     """Show when an alert would have fired on stored signals. Sends nothing."""
-    events = workspace().replay_alert(name, since, until)
+    events = workspace().replay_alert(name, since, until, explained)
     _show_notices(events, form)
     fired, checks, warming = events.column("kind").count("fired"), events.about["checks"], events.about.get("warming")
     warm_up = f", of which {warming:,} were in its warm-up" if warming else ""
