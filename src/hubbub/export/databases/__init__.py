@@ -1,0 +1,1 @@
+"""Exports to PostgreSQL, MySQL, MariaDB and SQLite."""
