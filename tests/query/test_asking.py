@@ -19,7 +19,9 @@ WIRE = "Acme will buy Borel. " + "Nothing else happened. " * 30 + "The Zürich o
 def article(id, time, source):
     mentions = [ACME, BOREL, Mention("person", "Jo Example", salience=0)]
     past = ("departure", "background", {"company": "Acme"})
-    return Sample(id, time, WIRE, "neutral", "article", "Acme buys", source, story=1, mentions=mentions, facts=[DEAL, past])
+    return Sample(
+        id, time, WIRE, "neutral", "article", "Acme buys", source, story=1, mentions=mentions, facts=[DEAL, past]
+    )
 
 
 SAMPLES = [

@@ -109,13 +109,29 @@ def test_the_clause_of_a_value_finds_as_many_as_it_counts(world, field):
         assert ws.search(row["clause"], limit=0).about["total"] == row["count"]
 
 
+@pytest.mark.parametrize("field", ["organization", "topic", "line"])
+@pytest.mark.parametrize("limit", [1, 3])
+def test_a_shortlist_changes_no_ranking(world, monkeypatch, field, limit):
+    ws, _ = world
+    whole = ws.top(field, since="2026-04-03", limit=limit)
+    monkeypatch.setattr("hubbub.query.facets.SHORTLIST_FROM", 0)
+    assert ws.top(field, since="2026-04-03", limit=limit) == whole
+
+
 @tries(6)
 @given(queries | st.just(EVERYTHING), countings)
 def test_a_discovery_screen_is_its_panels(world, query, count):
     ws, samples = world
     query, days = with_text(query), defaultdict(list)
     screen = ws.discover(
-        query.text, "2026-04-02", None, ["line:north", "line:ile", "-author:ana"], ["line", "group"], "1d", count=count, zoom=0
+        query.text,
+        "2026-04-02",
+        None,
+        ["line:north", "line:ile", "-author:ana"],
+        ["line", "group"],
+        "1d",
+        count=count,
+        zoom=0,
     )
     but_lines = [one for one in matching(samples, query) if one.time >= datetime(2026, 4, 2, tzinfo=ZONE)]
     but_lines = [one for one in but_lines if fold(one.author) != "ana"]
@@ -162,12 +178,15 @@ MEASURES = {
     "avg(fare)": lambda found: statistics.mean(fares(found)),
     "max(fare) - min(fare)": lambda found: max(fares(found)) - min(fares(found)),
     "first(fare) * 100 + last(fare)": lambda found: fares(found)[0] * 100 + fares(found)[-1],
-    "percentile(fare, 75)": lambda found: statistics.quantiles(fares(found) * (1 + (len(fares(found)) == 1)), method="inclusive")[2],
+    "percentile(fare, 75)": lambda found: statistics.quantiles(
+        fares(found) * (1 + (len(fares(found)) == 1)), method="inclusive"
+    )[2],
     "wavg(fare, seats)": lambda found: statistics.fmean(
         [one.metrics["fare"] for one in found if one.metrics], [one.metrics["seats"] for one in found if one.metrics]
     ),
-    'share("sentiment:negative")': lambda found: size([one for one in found if one.sentiment == "negative"])
-    / size(texts(found)),
+    'share("sentiment:negative")': lambda found: (
+        size([one for one in found if one.sentiment == "negative"]) / size(texts(found))
+    ),
     "sentiment()": net,
 }
 

@@ -18,7 +18,7 @@ def shape(node):
     if isinstance(node, Term):
         return f"{node.field}={node.text}" if node.field else node.text
     if isinstance(node, Range):
-        return f"{node.field}={'([' [node.with_low]}{node.low},{node.high}{')]'[node.with_high]}"
+        return f"{node.field}={'(['[node.with_low]}{node.low},{node.high}{')]'[node.with_high]}"
     if isinstance(node, Not):
         return f"!{shape(node.part)}"
     return "(" + {And: " & ", Or: " | "}[type(node)].join(map(shape, node.parts)) + ")"
@@ -34,7 +34,10 @@ def shape(node):
         ("score:[-1 TO -0.5}", "score=[-1,-0.5)"),
         ("score:>=-0.5 fare:(-1 OR 2)", "(score=[-0.5,None] & (fare=-1 | fare=2))"),
         ("time:2026-03-01T10:00+01:00", "time=2026-03-01T10:00+01:00"),
-        ("url:https://example.org/~a?b=1 https://example.org", "(url=https://example.org/~a?b=1 & https://example.org)"),
+        (
+            "url:https://example.org/~a?b=1 https://example.org",
+            "(url=https://example.org/~a?b=1 & https://example.org)",
+        ),
         ("“air con” 10:30 año.nuevo: sí", "(air con & 10:30 & año.nuevo=sí)"),
         ("ORD ANDES NOTE", "(ORD & ANDES & NOTE)"),
     ],

@@ -184,7 +184,9 @@ queries = st.recursive(
     _leaves,
     lambda parts: st.one_of(
         st.builds(_joined, st.lists(parts, min_size=2, max_size=3), _choice([" OR ", " OR ", " AND ", " "])),
-        st.builds(lambda part, no: Query(f"{no}({part.text})", lambda s: not part.test(s)), parts, _choice(["-", "NOT "])),
+        st.builds(
+            lambda part, no: Query(f"{no}({part.text})", lambda s: not part.test(s)), parts, _choice(["-", "NOT "])
+        ),
     ),
     max_leaves=4,
 )

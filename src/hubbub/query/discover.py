@@ -8,7 +8,7 @@ from hubbub.query import charts, facets, hits
 from hubbub.query.conditions import Condition
 from hubbub.query.fields import Field, find_field
 from hubbub.query.matches import Matches
-from hubbub.query.periods import Period
+from hubbub.query.periods import Period, time_sql
 from hubbub.query.request import Request
 from hubbub.query.syntax import joined_filters, with_filters
 from hubbub.store.connection import Connection
@@ -18,7 +18,7 @@ from hubbub.table import Table
 _MOST_COPIED = 1_000_000
 _ALWAYS_COPIED = ("type", "time", "has_text", "noise", "sentiment", "lat", "lon")
 _OFTEN_COPIED = re.compile(
-    r"`[\w.]+`|\b(?:id|source|author|lang|url|strength|country|place|score|sarcastic|intents|tags|metrics|fingerprint)\b"
+    r"`[\w.]+`|\b(?:id|source|author|lang|url|strength|country|place|score|sarcastic|intents|tags|metrics|fingerprint|\w+_codes)\b"
 )
 
 
@@ -55,8 +55,19 @@ def discover(
 
     loose = [sql for own in own_filters.values() for sql in own]
     tables = _from_a_copy(matches, list(fields.values()), loose, panels) or panels(matches, {})
-    page = hits.search(matches, sort, limit)
-    return {"hits": replace(page, about=page.about | {"q": with_filters(query, filters)}), **tables}
+    timeline = tables["timeline"]
+    page = hits.search(_latest(matches, timeline, limit) if sort == "newest" else matches, sort, limit)
+    about = {name: timeline.about.get(name, value) for name, value in page.about.items()}
+    return {"hits": replace(page, about=about | {"q": with_filters(query, filters)}), **tables}
+
+
+def _latest(matches: Matches, timeline: Table, limit: int) -> Matches:
+    """The timeline shows how far back the first page of hits can reach."""
+    for row in reversed([] if matches.by_story else list(timeline)):
+        limit -= row["count"]
+        if limit < 0:
+            return matches.where(f"time >= {time_sql(row['time'])}")
+    return matches
 
 
 def _from_a_copy(
@@ -68,11 +79,11 @@ def _from_a_copy(
     """Searches once, and draws each panel from the few columns it needs. `loose` conditions become flags."""
     request, flags = matches.request, {sql: f"passes_{n}" for n, sql in enumerate(loose)}
     wide = replace(matches.without(loose), noise=True)
-    if not wide.conditions:
+    if not wide.conditions:  # with nothing to search for, a copy saves nothing
         return None
     if matches.period.since:
         wide = facets.comparison(wide, "count")[0]
-    used = " ".join(f"{field.key} {field.array_join()}" for field in fields)
+    used = " ".join(f"{field.key} {field.array_join()}" for field in (one.coded or one for one in fields))
     columns = [*dict.fromkeys([*_ALWAYS_COPIED, *_OFTEN_COPIED.findall(used)]), "unit"]
     columns += [f"{sql} AS {flag}" for sql, flag in flags.items()]
     sql = (

@@ -33,5 +33,7 @@ def document(request: Request, id: str) -> dict[str, Any]:
 
 
 def rejects(request: Request, limit: int) -> Table:
-    newest = f"SELECT * FROM rejects ORDER BY received_at DESC, source, position LIMIT {between('limit', limit, 0, 10_000)}"
+    newest = (
+        f"SELECT * FROM rejects ORDER BY received_at DESC, source, position LIMIT {between('limit', limit, 0, 10_000)}"
+    )
     return Table(request.ask(newest), {"total": request.column("SELECT count() FROM rejects")[0]})

@@ -1,8 +1,8 @@
 """Ranks the values of a field among the matches."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from hubbub.errors import UsageError
 from hubbub.query.conditions import element_test
@@ -13,10 +13,12 @@ from hubbub.query.request import Request, between, one_of
 from hubbub.query.results import NUMBER, SENTIMENT, TEXT, WHOLE, table_of
 from hubbub.query.syntax import Term, clause
 from hubbub.query.words import fold, fold_sql
-from hubbub.table import Table
+from hubbub.table import Row, Table
 
 RANKINGS = ("count", "change", "distinctive", "negative", "positive")
 MAX_VALUES = 100_000
+SHORTLIST_FROM = 20_000
+_LONGEST_SHORTLIST = 500
 _COLUMNS = {
     "value": TEXT,
     **SENTIMENT,
@@ -94,18 +96,56 @@ def top(matches: Matches, field: Field, by: str = "count", contains: str = "", l
     request, total = matches.request, matches.totals.total
     longer, windows = comparison(matches, by)
     change = f"{'recent' if 'recent' in windows else 'count'} - previous" if windows else "NULL"
-    values, lift, order = value_counts(longer, field, windows), "NULL", by
-    if by == "distinctive":
-        values, lift, order = _against_everything(matches, field, values)
     wanted = f"position(folded, {request.bind(fold(contains))}) > 0" if contains else "1"
-    rows = request.rows(
-        f"SELECT *, {change} AS change, {lift} AS lift, count() OVER () AS distinct_values FROM ({values}) "
-        f"WHERE count > 0 AND {wanted} ORDER BY {order} DESC, count DESC, folded LIMIT {limit}"
+
+    def ranked(among: Matches, field: Field) -> list[Row]:
+        values, lift, order = value_counts(among, field, windows), "NULL", by
+        if by == "distinctive":
+            values, lift, order = _against_everything(matches, field, values)
+        return request.rows(
+            f"SELECT *, {change} AS change, {lift} AS lift, count() OVER () AS distinct_values FROM ({values}) "
+            f"WHERE count > 0 AND {wanted} ORDER BY {order} DESC, count DESC, folded LIMIT {limit}"
+        )
+
+    rows, quickest = None, field.coded or field
+    if by == "count" and field.many and total >= SHORTLIST_FROM and limit < _LONGEST_SHORTLIST // 4:
+        rows = _from_shortlist(longer, quickest, windows.get("count", "1"), wanted, limit, ranked)
+    return _ranking(matches, field, ranked(longer, quickest) if rows is None else rows, total)
+
+
+def _from_shortlist(
+    matches: Matches, field: Field, current: str, wanted: str, limit: int, ranked: Callable[[Matches, Field], list[Row]]
+) -> list[Row] | None:
+    """Sets of signals are dear for a long tail of values. No value has more signals than mentions, so only
+    those with the most mentions need sets. None if the longest shortlist cannot settle the ranking."""
+    request = matches.request
+    keyed = (
+        f"SELECT {field.key} AS key, countIf({current}) AS n FROM {matches.rows} {field.array_join()} "
+        f"WHERE {field.keep} GROUP BY key"
     )
-    return ranking(matches, field, rows, total)
+    bounds = request.rows(
+        "SELECT *, count() OVER () AS distinct_values FROM "
+        f"(SELECT {fold_sql('value')} AS folded, sum(n) AS most, groupArray(key) AS keys, groupArray(value) AS spellings "
+        f"FROM ({field.values_of(keyed)}) GROUP BY folded HAVING most > 0 AND {wanted}) "
+        f"ORDER BY most DESC LIMIT {_LONGEST_SHORTLIST}"
+    )
+    size = limit + 2
+    while bounds and size < _LONGEST_SHORTLIST:
+        keys, spellings = (
+            request.bind([one for value in bounds[:size] for one in value[part]]) for part in ("keys", "spellings")
+        )
+        pairs = f"SELECT key, value FROM system.one ARRAY JOIN {keys} AS key, {spellings} AS value"
+        lookup = field.lookup and pairs
+        shortlisted = replace(field, keep=f"{field.key} IN {keys} AND {field.keep}", lookup=lookup)
+        rows = ranked(matches.where(shortlisted.over_elements("arrayExists", "1")), shortlisted)
+        rivals = sum(value["most"] >= rows[-1]["count"] for value in bounds) if rows else 0
+        if rivals <= size:
+            return [row | {"distinct_values": bounds[0]["distinct_values"]} for row in rows]
+        size = rivals
+    return None
 
 
-def ranking(matches: Matches, field: Field, rows: list[dict[str, Any]], total: int) -> Table:
+def _ranking(matches: Matches, field: Field, rows: list[Row], total: int) -> Table:
     for row in rows:
         row |= {
             "sentiment": net_sentiment(row),

@@ -64,6 +64,8 @@ class Field:
     complete: bool = False
     # Naming it brings signals that have no text into a search.
     admits_numbers: bool = False
+    # Another way to the same values, by numbers that stand for the keys. It is several times quicker to rank.
+    coded: "Field | None" = None
 
     def arrays(self, *sql: str) -> dict[str, str]:
         """The elements that the SQL uses, each with its array."""
@@ -92,7 +94,7 @@ class Field:
         return (
             f"SELECT {columns}, if(found != '', found, {self.own}) AS value FROM ({rows}) AS keyed "
             f"LEFT ANY JOIN (SELECT key AS known, value AS found FROM ({self.lookup})) AS names "
-            "ON known = toString(key) WHERE value != ''"
+            "ON known = key WHERE value != ''"
         ).replace("SELECT *,", "SELECT keyed.*,", columns == "*")
 
 
@@ -101,12 +103,20 @@ def _entities(request: Request, name: str, *types: str, lookup: str = _NAMES) ->
     plain = Field(name, "mention", "entity_key", keep=keep, tone="entity_sentiment", own=_KEY_TEXT)
     if types[0] in LITERAL_TYPES:
         return replace(plain, lookup=f"{_NAMES} WHERE {'0' if types[0] == 'cashtag' else '1'}")
-    return replace(plain, lookup=lookup, complete=True)
+    of_type = " OR ".join(f"startsWith(key, {request.bind(f'{kind}:')})" for kind in types)
+    coded = _coded(name, "entity", f"SELECT * FROM ({lookup}) WHERE {of_type}")
+    return replace(plain, lookup=lookup, complete=True, coded=coded)
+
+
+def _coded(name: str, element: str, every_key: str) -> Field:
+    lookup = f"SELECT cityHash64(written) AS key, value FROM (SELECT key AS written, value FROM ({every_key}))"
+    items = {"item": f"{element}_codes"}
+    return Field(name, "mention", "item", items, tone=f"{element}_sentiment", lookup=lookup, own="''")
 
 
 def _listed_mentions(request: Request, name: str, column: str) -> Field:
     mentions = _entities(request, name, "organization", "cashtag")
-    return replace(mentions, lookup=f"SELECT key, {column} AS value FROM name_map", own="''")
+    return replace(mentions, lookup=f"SELECT key, {column} AS value FROM name_map", own="''", coded=None)
 
 
 def _listed(request: Request, name: str, column: str) -> Field:
@@ -163,8 +173,13 @@ def _fixed(request: Request) -> dict[str, Field]:
             "if(fingerprint = 0, '', lower(hex(fingerprint)))",
             lookup="SELECT lower(hex(fingerprint)) AS key, lower(hex(story)) AS value FROM story_map",
         ),
-        topic,
-        replace(topic, name="group", lookup="SELECT key, topic_group AS value FROM topic_map"),
+        replace(topic, coded=_coded("topic", "topic", "SELECT key, key AS value FROM topic_keys FINAL")),
+        replace(
+            topic,
+            name="group",
+            lookup="SELECT key, topic_group AS value FROM topic_map",
+            coded=_coded("group", "topic", "SELECT key, topic_group AS value FROM topic_keys FINAL"),
+        ),
         replace(topic, name="category", key="topic_category"),
         replace(topic, name="wording", key="topic_text"),
         Field("fact", "value", "fact_type", keep=CURRENT_FACT),
@@ -233,7 +248,7 @@ def find_field(request: Request, written: str, position: int = 0) -> Field:
     stem, _, tone = name.rpartition(".")
     if stem and tone in TONES:
         found = find_field(request, stem, position)
-        return replace(found, name=f"{found.name}.{tone}", keep=f"{found.keep} AND {found.tone} = '{tone}'")
+        return replace(found, name=f"{found.name}.{tone}", keep=f"{found.keep} AND {found.tone} = '{tone}'", coded=None)
     for spelling in dict.fromkeys([name, name.removesuffix("s"), re.sub("ies$", "y", name)]):
         meant = _OTHER_NAMES.get(spelling, spelling)
         if built_in := _built_in(request, meant):

@@ -2,6 +2,7 @@
 
 import base64
 import math
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -85,18 +86,19 @@ def _page(matches: Matches, cursor: Cursor, limit: int) -> list[dict[str, Any]]:
     rank = _relevance(matches, cursor.weights) if cursor.sort == "relevance" else "0"
     moment = f"toUnixTimestamp64Micro({'written_at' if cursor.sort == 'written' else 'time'})"
     sign, direction = ("<", "DESC") if cursor.sort in ("newest", "relevance") else (">", "ASC")
-    keyed = f"(SELECT {rank} AS rank, {moment} AS moment, id, type, time, unit FROM {matches.rows})"
+    keyed = f"SELECT {rank} AS rank, {moment} AS moment, id, type, time, unit FROM"
+    alone = replace(matches, count="signals").where(f"NOT ({matches.by_story or '0'})")
     beyond = "1"
     if cursor.id is not None:
         beyond = f"(rank, moment, id) {sign} (toFloat64({cursor.rank!r}), {cursor.time}, {request.bind(cursor.id)})"
     keys = ["rank", "moment", "id"] if cursor.sort == "relevance" else ["moment", "id"]
     order = f"ORDER BY {', '.join(f'{key} {direction}' for key in keys)} LIMIT {limit}"
-    sql = f"SELECT rank, moment, id, type, time, 1 AS copies FROM {keyed} WHERE unit = 0 AND {beyond} {order}"
+    sql = f"SELECT rank, moment, id, type, time, 1 AS copies FROM ({keyed} {alone.rows}) WHERE {beyond} {order}"
     if matches.by_story:
         stories = (
             "SELECT first.1 AS rank, first.2 AS moment, first.3 AS id, first.4 AS type, first.5 AS time, copies FROM "
             "(SELECT argMin((rank, moment, id, type, time), (time, id)) AS first, count() AS copies "
-            f"FROM {keyed} WHERE unit != 0 GROUP BY unit) WHERE {beyond} {order}"
+            f"FROM ({keyed} {matches.where(matches.by_story).rows}) GROUP BY unit) WHERE {beyond} {order}"
         )
         sql = f"SELECT * FROM (({sql}) UNION ALL ({stories})) {order}"
     return request.rows(f"SELECT * REPLACE toUnixTimestamp64Micro(time) AS time FROM ({sql})")
@@ -105,7 +107,8 @@ def _page(matches: Matches, cursor: Cursor, limit: int) -> list[dict[str, Any]]:
 def rows_at(request: Request, keys: list[dict[str, Any]]) -> str:
     """The rows with the given `type`, `time` in microseconds, and `id`, found by the table's key."""
     types, ids = (request.bind(sorted({key[name] for key in keys})) for name in ("type", "id"))
-    times = f"arrayMap(t -> fromUnixTimestamp64Micro(toInt64(t), 'UTC'), {sorted({key['time'] for key in keys})})"
+    moments = request.bind(sorted({f"{from_micros(key['time']):%Y-%m-%d %H:%M:%S.%f}" for key in keys}))
+    times = f"CAST({moments} AS Array(DateTime64(6, 'UTC')))"
     return f"{ALL_ROWS} WHERE " + (f"type IN {types} AND time IN {times} AND id IN {ids}" if keys else "0")
 
 

@@ -13,6 +13,7 @@ from hubbub.query.request import Request, one_of
 from hubbub.query.words import Wording
 
 ALL_ROWS = "signal_rows FINAL"
+_COMPUTED = "has_text, entity_codes, topic_codes"
 COUNTS = ("auto", "signals", "stories")
 
 
@@ -89,11 +90,11 @@ class Matches:
         if self.source != ALL_ROWS:
             return f"(SELECT * FROM {rows})"
         if not self.by_story:
-            return f"(SELECT *, has_text, toUInt64(0) AS unit FROM {rows})"
+            return f"(SELECT *, {_COMPUTED}, toUInt64(0) AS unit FROM {rows})"
         # Scalar subqueries make a lookup table, which is cheaper than passing every column through a join.
         copies = "(SELECT (groupArray(fingerprint), groupArray(story)) FROM story_map)"
         story = f"transform(fingerprint, {copies}.1, {copies}.2, fingerprint)"
-        return f"(SELECT *, has_text, if({self.by_story}, {story}, toUInt64(0)) AS unit FROM {rows})"
+        return f"(SELECT *, {_COMPUTED}, if({self.by_story}, {story}, toUInt64(0)) AS unit FROM {rows})"
 
     def counted(self, condition: str = "1") -> str:
         """The aggregate that counts the rows of a group."""

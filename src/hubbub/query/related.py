@@ -79,7 +79,7 @@ def _ranked(
     strength = f"if(count >= {total}, 0, {information} / ({math.log(total)!r} - log(count)) * count / (count + 1))"
     rows = matches.request.rows(
         f"SELECT *, {strength} AS strength FROM ({value_counts(naming, beside)}) AS here LEFT ANY JOIN "
-        f"(SELECT folded, count AS anywhere FROM ({value_counts(matches, field)})) AS there USING folded "
+        f"(SELECT folded, count AS anywhere FROM ({value_counts(matches, field.coded or field)})) AS there USING folded "
         f"ORDER BY {by} DESC, count DESC, folded LIMIT {limit}"
     )
     return [row | {"sentiment": net_sentiment(row), "clause": clause(field.name, row["value"])} for row in rows]

@@ -17,6 +17,8 @@ from hubbub.store import Store
 from hubbub.store.connection import Connection
 
 _PARAMETER = re.compile(r"\{(query\d+):")
+# Compiling to machine code takes longer than most of these queries run.
+_SETTINGS = "compile_expressions = 0, compile_aggregate_expressions = 0, compile_sort_description = 0"
 
 
 class Request:
@@ -32,17 +34,18 @@ class Request:
     def catalog(self) -> Catalog:
         return read_catalog(self.store)
 
-    def bind(self, value: str | Sequence[str]) -> str:
+    def bind(self, value: str | Sequence[str] | Sequence[int]) -> str:
         """Users' text reaches SQL only through here."""
         name = f"query{len(self._values)}"
         self._values[name] = value if isinstance(value, str) else list(value)
-        return f"{{{name}:{'String' if isinstance(value, str) else 'Array(String)'}}}"
+        element = "UInt64" if value and isinstance(value[0], int) else "String"
+        return f"{{{name}:{element if isinstance(value, str) else f'Array({element})'}}}"
 
     def parameters(self, sql: str) -> dict[str, Any]:
         return {name: self._values[name] for name in _PARAMETER.findall(sql)}
 
     def ask(self, sql: str) -> pa.Table:
-        return self.reader.query(sql, self.parameters(sql))
+        return self.reader.query(f"{sql} SETTINGS {_SETTINGS}", self.parameters(sql))
 
     def rows(self, sql: str) -> list[dict[str, Any]]:
         return list(self.ask(sql).to_pylist(maps_as_pydicts="lossy"))

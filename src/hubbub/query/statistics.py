@@ -89,7 +89,7 @@ def _worth_of_a_point(a: Grid, b: Grid) -> float:
     """Bartlett's formula: series that each resemble their own past agree by chance more often."""
     if min(np.count_nonzero(~np.isnan(one)) for one in (a, b)) < FEWEST_POINTS:
         return 1.0
-    reach = len(a) // 4
+    reach = len(a) // 2
     return 1 / max(1.0, 1 + 2 * float(_autocorrelation(a)[1:reach] @ _autocorrelation(b)[1:reach]))
 
 

@@ -41,11 +41,11 @@ CREATE TABLE IF NOT EXISTS signal_rows (
     model LowCardinality(String),
     fingerprint UInt64,
     entities Nested(
-        text String, type LowCardinality(String), key LowCardinality(String),
+        text String, type LowCardinality(String), key String,
         sentiment LowCardinality(String), salience Float32, lat Nullable(Float64), lon Nullable(Float64),
         paragraph Int32, sentence Int32, start Int32, end Int32),
     topics Nested(
-        text String, key LowCardinality(String), category LowCardinality(String),
+        text String, key String, category LowCardinality(String),
         sentiment LowCardinality(String), strength LowCardinality(String), opinion String,
         paragraph Int32, sentence Int32, start Int32, end Int32),
     -- Opinions with no topic.
@@ -55,6 +55,10 @@ CREATE TABLE IF NOT EXISTS signal_rows (
     facts Nested(
         type LowCardinality(String), status LowCardinality(String), roles Map(String, String),
         mentions Map(String, Int32), sentence_text String, paragraph Int32, sentence Int32),
+    -- The keys as numbers, which are quicker to count. Credits and datelines are 0.
+    entity_codes Array(UInt64) MATERIALIZED
+        arrayMap((key, salience) -> if(salience > 0, cityHash64(key), 0), entities.key, entities.salience),
+    topic_codes Array(UInt64) MATERIALIZED arrayMap(key -> cityHash64(key), topics.key),
 
     -- Queries must spell the indexed expression the same way. Each CJK character is a word.
     INDEX words concat(title, '\n', text) TYPE text(
@@ -78,7 +82,8 @@ CREATE TABLE IF NOT EXISTS ledger (
     version Int64,
     digest UInt64,
     rank UInt128 MATERIALIZED bitShiftLeft(toUInt128(version), 64) + digest,
-    deleted UInt8
+    deleted UInt8,
+    INDEX written written_at TYPE minmax GRANULARITY 8
 ) ENGINE = ReplacingMergeTree(rank)
 ORDER BY id
 SETTINGS index_granularity = 1024;
