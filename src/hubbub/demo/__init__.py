@@ -58,7 +58,7 @@ def write_files(folder: Path) -> None:
 
 def _write_table(path: Path, rows: Sequence[dict[str, Any]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(max(rows, key=len)))
+        writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)))
         writer.writeheader()
         for row in rows:
             writer.writerow(

@@ -8,6 +8,8 @@ import msgspec
 
 from hubbub.errors import InputError, NotFoundError, UsageError
 from hubbub.packs import active_packs
+from hubbub.query.saved import Kind
+from hubbub.query.syntax import parse
 from hubbub.workspace.operation import operation
 from hubbub.workspace.saving import Saving
 
@@ -19,7 +21,7 @@ _NAME = re.compile(r"\w[^/\\\x00-\x1f\ud800-\udfff]{0,79}")
 class Panel(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     title: str
     # A kind of saved query, with its arguments; or `saved` names one.
-    kind: str = ""
+    kind: Kind = "search"
     arguments: dict[str, Any] = {}
     saved: str = ""
     # In thirds of the page.
@@ -59,7 +61,7 @@ class Dashboards(Saving):
         return self._keep_dashboard(Dashboard(name=name, description=description, q=q, panels=checked))
 
     @operation("write", "POST /api/dashboards/{name}/panels")
-    def pin(self, name: str, title: str, kind: str, arguments: dict[str, Any], width: int = 1) -> Dashboard:
+    def pin(self, name: str, title: str, kind: Kind, arguments: dict[str, Any], width: int = 1) -> Dashboard:
         """Adds a panel to the end of a dashboard, which is created if it is new."""
         self.create()
         panel = self._checked_panel({"title": title, "kind": kind, "arguments": arguments, "width": width})
@@ -97,8 +99,6 @@ class Dashboards(Saving):
         return own or self._pack_dashboards().get(name)
 
     def _keep_dashboard(self, board: Dashboard) -> Dashboard:
-        from hubbub.query.syntax import parse
-
         if not _NAME.fullmatch(board.name):
             raise UsageError(
                 "A dashboard's name starts with a letter or digit, and has no slash and up to 80 characters."

@@ -1,7 +1,7 @@
 import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated, Final
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
@@ -15,10 +15,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _FIRST_PAGE = "/discover?since=2026-03-02&until=2026-03-08"
-_FINDINGS: Final = (
-    ("What the railway's passengers complain about", "group", "source:railway.csv", "negative"),
-    ("The companies in the news", "company", "type:article", "count"),
-)
 
 
 @app.command()
@@ -39,9 +35,12 @@ def demo(
     os.environ["HUBBUB_WORKSPACE"] = os.environ.get("HUBBUB_WORKSPACE") or "demo"
     ws = workspace()
     _load(ws)
-    for title, field, query, order in _FINDINGS:
+    findings = {
+        "What the railway's passengers criticise": ws.top("group", "source:railway.csv", by="negative", limit=5),
+        "The companies in the news": ws.top("organization", "type:article", limit=5),
+    }
+    for title, found in findings.items():
         print(f"\n{title}")
-        found = ws.top(field, query, by=order, limit=5)
         show(found, Format.table, ("value", "count", "negative", "neutral", "positive"))
     print(flush=True)
     if serve:

@@ -1,6 +1,6 @@
 """Alerts: the rules, their history, and when a rule would have fired."""
 
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
@@ -27,7 +27,8 @@ def alert_form(request: Request, ws: Space, q: str = "") -> Response:
 def add_alert(
     ws: Space,
     name: Annotated[str, Form()],
-    when: Annotated[str, Form()],
+    when: Annotated[Literal["match", "threshold", "spike", "drop", "silence"], Form()],
+    count: Annotated[Literal["authors", "signals"], Form()] = "authors",
     q: Annotated[str, Form()] = "",
     window: Annotated[str, Form()] = "30m",
     above: Annotated[float | None, Form()] = None,
@@ -35,9 +36,10 @@ def add_alert(
 ) -> Response:
     if name in ws.alerts().column("name"):
         raise UsageError(f"There is already an alert named {name}. Choose another name, or remove that one.")
-    kind: Any = when
     channels = [each.strip() for each in to or () if each.strip()]
-    ws.save_alert(name, q, kind, window=window, above=above if when == "threshold" else None, to=channels)
+    # The form sends the fields that it hides too.
+    window, above = "" if when == "match" else window, above if when == "threshold" else None
+    ws.save_alert(name, q, when, window=window, above=above, count=count, to=channels)
     return go_to(address("/alerts", name=name))
 
 

@@ -6,6 +6,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Form, Request, Response
 
 from hubbub.errors import NotFoundError, UsageError
+from hubbub.query.saved import Kind
 from hubbub.query.syntax import all_of
 from hubbub.server.callers import Space, requires
 from hubbub.server.pages.rendering import go_to, notice, render
@@ -93,7 +94,7 @@ def pin(
     ws: Space,
     name: Annotated[str, Form()],
     title: Annotated[str, Form()],
-    kind: Annotated[str, Form()],
+    kind: Annotated[Kind, Form()],
     arguments: Annotated[str, Form()],
     width: Annotated[int, Form()] = 1,
 ) -> Response:

@@ -1,14 +1,12 @@
 """Discover: a search, its facets, its timeline and its posts."""
 
-from typing import Any
-
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
 from hubbub.errors import UsageError
 from hubbub.server.callers import Space
 from hubbub.server.pages.rendering import render
-from hubbub.server.pages.view import Seen, View
+from hubbub.server.pages.view import Seen
 from hubbub.workspace import Workspace
 
 router = APIRouter()
@@ -35,7 +33,7 @@ def discover(request: Request, ws: Space, view: Seen) -> Response:
     mark = ws.written_mark()
     try:
         found = ws.discover(
-            **view.scope | {"q": view.get("q")} | _order(view),
+            **view.scope_with(q=view.get("q"), sort=view.get("sort", "newest")),
             filters=view.filters,
             facets=names,
             facet_limit=_VALUES_SHOWN,
@@ -58,7 +56,7 @@ def discover(request: Request, ws: Space, view: Seen) -> Response:
 
 @router.get("/discover/more")
 def more_hits(request: Request, ws: Space, view: Seen, after: str) -> Response:
-    hits = ws.search(**view.scope | _order(view), after=after)
+    hits = ws.search(**view.scope_with(sort=view.get("sort", "newest")), after=after)
     return render(request, "parts/more_hits.html", hits=hits, view=view.at("/discover", "after"))
 
 
@@ -73,9 +71,5 @@ def facet_values(request: Request, ws: Space, view: Seen, field: str, contains: 
 def news(ws: Space, view: Seen, mark: str) -> Response:
     """Whether anything in the view was written since `mark`, and the mark to ask with next."""
     now = ws.written_mark()
-    written = ws.search(**view.scope | {"count": "signals"}, sort="written", after=mark, limit=1)
+    written = ws.search(**view.scope_with(count="signals"), sort="written", after=mark, limit=1)
     return JSONResponse({"news": bool(written), "mark": now})
-
-
-def _order(view: View) -> dict[str, Any]:
-    return {"sort": view.get("sort", "newest")}

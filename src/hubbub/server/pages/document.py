@@ -61,5 +61,5 @@ def _described(signal: dict[str, Any]) -> dict[str, Any]:
         "signal": signal,
         "corrected": CORRECTED in signal["tags"],
         "names": sorted(names.values(), key=lambda row: -row["salience"]),
-        "topics": list(reversed(topics.values())),
+        "topics": sorted(topics.values(), key=lambda row: (row["sentiment"] == "neutral", row["sentence"])),
     }

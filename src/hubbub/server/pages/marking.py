@@ -57,7 +57,7 @@ def name_page(name: str, kind: str, ticker: str | None = "") -> str:
     """Where to read more about an entity, a topic or a kind of fact."""
     if kind in _VALUES:
         return ""
-    page = "/company" if ticker else _PAGES.get(kind)
+    page = "/company" if ticker and not name.startswith("$") else _PAGES.get(kind)
     return address(page, name=name) if page else address("/discover", f=clause(kind, name))
 
 

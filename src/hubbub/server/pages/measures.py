@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from hubbub.errors import UsageError
+from hubbub.query.saved import Kind
 from hubbub.server.callers import Space
 from hubbub.server.pages.rendering import render
 from hubbub.server.pages.view import Seen, View
@@ -29,7 +30,7 @@ def correlate(request: Request, ws: Space, view: Seen, lags: int = 5) -> Respons
     return _page(request, ws, view, "correlate", arguments if view.get("a") and view.get("b") else {})
 
 
-def _page(request: Request, ws: Workspace, view: View, kind: str, arguments: dict[str, Any]) -> Response:
+def _page(request: Request, ws: Workspace, view: View, kind: Kind, arguments: dict[str, Any]) -> Response:
     answer = error = None
     try:
         if arguments:

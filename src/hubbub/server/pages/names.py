@@ -57,7 +57,7 @@ def _profile(request: Request, ws: Workspace, view: View, field: str, name: str)
     try:
         whole = view.narrowed(subject).scope
         timeline, prices = _timeline_and_prices(ws, whole, record["ticker"] if field == "company" else "")
-        chosen = {"since": view.get("from"), "until": view.get("to")} if view.get("from") else {}
+        chosen: dict[str, Any] = {"since": view.get("from"), "until": view.get("to")} if view.get("from") else {}
         around = view.scope | chosen
         found = {
             "events": ws.facts(subject, _EVENTS, **view.scope, limit=200),

@@ -6,6 +6,7 @@ import msgspec
 from fastapi import APIRouter, Form, Request, Response
 
 from hubbub.errors import UsageError
+from hubbub.query.saved import Kind
 from hubbub.server.callers import Space, requires
 from hubbub.server.pages.rendering import go_to, notice, render
 from hubbub.server.pages.view import address
@@ -52,7 +53,7 @@ def save(
     request: Request,
     ws: Space,
     name: Annotated[str, Form()],
-    kind: Annotated[str, Form()],
+    kind: Annotated[Kind, Form()],
     arguments: Annotated[str, Form()],
     description: Annotated[str, Form()] = "",
     replace: Annotated[bool, Form()] = False,

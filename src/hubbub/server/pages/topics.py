@@ -41,4 +41,4 @@ def _rising(ws: Workspace, view: View) -> Table:
     if not view.get("since") or sum(rising.column("previous")) * _TOO_FEW >= sum(rising.column("count")):
         return rising
     since = view.narrowed(f"time:>={quoted(rising.about['since'].isoformat())}")
-    return ws.top("group", **since.scope | {"since": None}, by="change", limit=7)
+    return ws.top("group", **since.scope_with(since=None), by="change", limit=7)

@@ -61,6 +61,9 @@ class View:
         given = {name: self.get(name) for name in ("since", "until", "count") if self.get(name)}
         return {"q": self.query, **given} | ({"noise": True} if self.get("noise") else {})
 
+    def scope_with(self, **changes: Any) -> dict[str, Any]:
+        return self.scope | changes
+
     @property
     def period(self) -> Period | None:
         try:
