@@ -32,21 +32,21 @@ def test_adding_collecting_and_managing(hubbub, service, monkeypatch):
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
-def test_another_process_takes_over_a_stream_after_a_stop_or_a_kill(ws, jetstream, service, how):
+def test_another_process_takes_over_a_stream_after_a_stop_or_a_kill(ws, jetstream, service, how, capfd):
     service.on("*", lambda request: service.closing.wait(600))
     ws.add_source("mastodon", "silent", base_url=service.url)
     names = ws.add_source("bluesky", "acme", base_url=jetstream.url)
     jetstream.publish(post_event(1, "acme is late"))
     command = [sys.executable, "-m", "hubbub", "-w", ws.folder, "collect"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command) as process:
         try:
-            eventually(lambda: ws.status()[0]["new"] == 1 and service.requests)
+            eventually(lambda: process.poll() is not None or (ws.status()[0]["new"] == 1 and service.requests))
             assert ws.collect(once=True, names=names)[0]["state"] == "elsewhere"
             jetstream.publish(*(post_event(number, "acme is late") for number in range(2, 40)))
         finally:
             process.send_signal(how)
-        errors = process.communicate(timeout=15)[1]
-    assert "Traceback" not in errors and process.returncode == (0 if how == signal.SIGTERM else -how)
+        assert process.wait(15) == (0 if how == signal.SIGTERM else -how)
+    assert "Traceback" not in capfd.readouterr().err
     jetstream.endings = [("close", 39)]
     assert ws.collect(once=True, names=names)[0]["state"] == "ok"
     assert ws.store.value("SELECT count() FROM signals") == 39

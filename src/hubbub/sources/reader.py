@@ -48,7 +48,7 @@ class ReaderSettings(Section):
 
     target: str = Field(min_length=1, description="What to read.")
     every: Duration = Field(default=300, description="Time between polls, such as 30s, 5m or 1h.")
-    tag: list[Annotated[str, Field(pattern=r"^[\w.]+=.+")]] = Field(
+    tag: list[Annotated[str, Field(pattern=r"^[\w.]+=.*\S")]] = Field(
         default=[], description="NAME=VALUE, to tag every signal."
     )
 

@@ -4,10 +4,12 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from typing import Self
 
+from hubbub.errors import StoreError
 from hubbub.pipeline.collecting.saved import PROGRESS, SOURCES, Progress, Source
 from hubbub.pipeline.collecting.status import JOB
 from hubbub.pipeline.collecting.tasks import JobTask, SourceTask, Task, Tools
@@ -16,7 +18,7 @@ from hubbub.pipeline.loader import Counts
 from hubbub.sources.secrets import masked
 
 # In seconds.
-_REFRESH, _JOBS_REFRESH, _TICK, _STOP_PATIENCE = 1, 3, 0.2, 0.7
+_REFRESH, _JOBS_REFRESH, _TICK, _STOP_PATIENCE = 1, 3, 0.2, 0.4
 log = logging.getLogger("hubbub")
 
 
@@ -51,7 +53,7 @@ class Collector:
         self._stopping.set()
         self._wake.set()
         if self._thread:
-            self._thread.join(_STOP_PATIENCE + 0.3)
+            self._thread.join(1)
 
     def run_once(self) -> dict[str, Counts | None]:
         """Polls each source, then runs the jobs that are due. None stands for a source that is claimed."""
@@ -96,7 +98,8 @@ class Collector:
                 if fault != (fault := masked(str(error))):
                     log.warning("The collector cannot go on for now: %s", fault)
             self._pause()
-        self._wind_down()
+        with suppress(StoreError):  # cursors that are not saved only mean that some records are read again
+            self._wind_down()
 
     def _pause(self) -> None:
         self._wake.wait(_TICK)
