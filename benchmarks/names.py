@@ -1,6 +1,6 @@
 """Scores companies' mentions against the four master lists, and the consolidation of pairs of names.
 
-labels/names.jsonl is model-labelled; docs/names.md says how the sample was made.
+labels/names.*.jsonl are model-labelled; docs/names.md says how the sample was made.
 """
 
 import argparse
@@ -20,10 +20,10 @@ FROM entities AS e JOIN signals AS s ON s.id = e.signal_id WHERE paragraph >= 0 
 """
 
 
-def master_score(data: Path, limit: int | None = None, verbose: bool = False) -> Score:
+def master_score(data: Path, split: str, limit: int | None = None, verbose: bool = False) -> Score:
     """Loads the sampled stories as a user would, so the model's misses count too."""
     labels = defaultdict(list)
-    for label in rows(LABELS / "names.jsonl")[:limit]:
+    for label in rows(LABELS / f"names.{split}.jsonl")[:limit]:
         labels[label["story"]].append(label)
     with tempfile.TemporaryDirectory() as folder, Workspace(folder) as workspace:
         for path in (data / "corpora/markets").glob("*.?sv"):
@@ -57,14 +57,17 @@ def pair_score(path: Path) -> Score:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder with `data` and `corpora`")
+    parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--size", type=int, help="score only this many of the labelled mentions")
     parser.add_argument("--errors", action="store_true", help="print each mention that is resolved wrongly")
     options = parser.parse_args()
     scores = {
-        ("Reuters and BBC, model-labelled", "master record"): master_score(options.data, options.size, options.errors)
+        ("Reuters and BBC, model-labelled", "master record"): master_score(
+            options.data, options.split, options.size, options.errors
+        )
     }
     for name in ("sentfin_aliases", "patstat_nl"):
-        scores[name, "same name"] = pair_score(options.data / f"data/names/{name}.test.jsonl.gz")
+        scores[name, "same name"] = pair_score(options.data / f"data/names/{name}.{options.split}.jsonl.gz")
     print_scores(scores)
 
 

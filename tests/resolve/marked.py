@@ -56,8 +56,7 @@ def store(ws, *texts):
     )
     given, found = signal_table(signals), analysis_columns(signals, analyses)
     rows = pa.table({name: table[name] for table in (given, found) for name in table.column_names})
-    refresh(ws.store, ws.folder, ws.settings, rows)
-    write_signals(ws.store, rows)
+    write_signals(ws.store, rows, before=lambda fresh: refresh(ws.store, ws.folder, ws.settings, fresh))
 
 
 def column_by_text(ws, view, column):

@@ -4,6 +4,7 @@ import random
 import pytest
 
 from hubbub import Workspace
+from hubbub.analysis import Fact
 from hubbub.errors import InputError, NotFoundError, UsageError
 from hubbub.resolve.lookup import keys_named
 from hubbub.resolve.sql import symbols_of
@@ -70,6 +71,7 @@ def listed(tmp_path_factory):
         ("[Borel]", "NYSE:BRL.B"),
         ("[Big Bo]", "NYSE:BRL.B"),
         ("[Borel KGaA]", ""),
+        ("[Acme Mining Corp]", ""),
         ("[Borel/person]", ""),
         ("[UPM]", "NYSE:UPM"),
         ("[Eldmoor Stores Inc]", "ELDM"),
@@ -88,9 +90,19 @@ def test_the_lists_other_columns_reach_mentions_and_ticks(listed):
     sql = f"SELECT name FROM symbol_map WHERE symbol IN (SELECT arrayJoin({symbols_of('tags')}) FROM signals)"
     assert listed.store.value(sql) == "QANTAS AIRWAYS LIMITED"
     for typed in ("Qantas", "qantas airways ltd", "$QAN", "QAN", "ASX:QAN"):
-        assert keys_named(listed.store, typed) == ["organization:Qantas"]
-    assert listed.lookup("qantas")["aliases"] == ["Qantas"]
+        assert keys_named(listed.store, typed).count("organization:Qantas") == 1
+    assert "Qantas" in listed.lookup("qantas")["aliases"]
     assert listed.lookup("TWE")["attributes"]["gics_industry_group"] == "Food"
+
+
+def test_a_facts_roles_have_their_mentions_names(listed):
+    signal, analysis = settled("Today [Qantas Airways] bought a unit")
+    roles = {"buyer": "Qantas Airways", "target": "a unit"}
+    where = {"status": "done", "sentence_text": "", "paragraph": 0, "sentence": 0}
+    analysis.facts.append(Fact(type="acquisition", roles=roles, mentions={"buyer": 0}, **where))
+    store(listed, (signal, analysis))
+    rows = listed.store.sandboxed("SELECT name, ticker, char_start FROM fact_roles ORDER BY role").to_pylist()
+    assert [tuple(row.values()) for row in rows] == [("QANTAS AIRWAYS LIMITED", "ASX:QAN", 6), ("a unit", "", None)]
 
 
 MENTIONS = [

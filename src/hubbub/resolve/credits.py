@@ -24,7 +24,7 @@ _CREDITS = re.compile(
         [
             rf"\(\s?(?i:{_WORK}(?: and \w+)?,? (?:by|from|de|por)|editing|by|por)\b[^()]{{0,600}}\)?",
             rf"^(?i:{_WORK}(?: and \w+)? (?:by|por))\b[^\n]{{0,300}}",
-            r"^(?:By|Por) (?:(?:[A-Z][\w.'’-]*|and|y|e|de),? ?){2,12}$",
+            r"^(?:By|Por)(?: (?:[A-Z][\w.'’-]*|and|y|e|de),?){2,12} ?$",
             r"^(?i:photo|image|picture|credit|source|foto|fuente|fonte)s?(?: credit)?:[^\n]{0,100}",
             r"^To contact the (?:reporter|editor|author)[^\n]{0,300}",
             r"(?:©|Copyright (?=©|\(c\)|\d{4}))[^\n]{0,100}",

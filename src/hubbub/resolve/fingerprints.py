@@ -14,7 +14,7 @@ from hubbub.text.words import URL, Span
 Hashes = np.ndarray[Any, Any]
 
 _WRAPPING = re.compile(rf"{URL}|^(?:RT @\w+:? ?)+")
-_TRAILING_TAGS = re.compile(r"(?: +[#$][A-Za-z]\w*){1,12}\s*$")
+_TRAILING_TAGS = re.compile(r"(?: #[^\W\d]\w*){1,12}$")
 # In bytes. Strangers write the same few words without copying, and a shorter body needs its title.
 _SHORTEST_COPY, _SHORTEST_BODY = 18, 30
 # A sketch samples runs of three words, and then the names and numbers.
@@ -26,7 +26,7 @@ _MIXERS = np.array([xxh3_64_intdigest(bytes([seed])) | 1 for seed in range(_RUNS
 
 def content_words(title: str, text: str, credits: list[Span]) -> list[str]:
     body = _WRAPPING.sub(" ", without_credits(text, credits))
-    words = folded_words(_TRAILING_TAGS.sub("", body) if "#" in body or "$" in body else body)
+    words = folded_words(_TRAILING_TAGS.sub("", " ".join(body.split())) if "#" in body else body)
     if len(" ".join(words).encode()) < _SHORTEST_BODY:
         return folded_words(f"{title} {body}")
     return words

@@ -26,7 +26,9 @@ def _pack_topics(packs: tuple[Path, ...], stamp: str) -> dict[str, str]:
         for name, topic in content.topics.items():
             for term in (term for terms in (topic.synonyms, topic.always, topic.problems) for term in spelt_out(terms)):
                 # A key does not say what its language is, and the Spanish `red` is no colour.
-                if content.language in ("", "en") or not is_word(folded(term)):
+                false_friend = content.language not in ("", "en") and is_word(folded(term))
+                # A term that is given in the plural alone, such as `equities`, is not its singular.
+                if not false_friend and plain_form(term) == folded(term).replace(" ", ""):
                     topics[plain_form(term)] = name.lower()
             topics[plain_form(name)] = name.lower()
     return topics
@@ -98,7 +100,11 @@ class TopicGroups:
 
 
 def _label(keys: list[str]) -> str:
-    """The least inflected spelling, with its accents and its spaces."""
-    return min(
-        keys, key=lambda key: (len(folded(key).replace(" ", "")), key.isascii(), " " not in key, key), default=""
-    )
+    """The least inflected spelling, with its spaces, and with its accents unless it is English too."""
+
+    def demerit(key: str) -> tuple[object, ...]:
+        letters = folded(key).replace(" ", "")
+        inflected = (letters != plain_form(key), letters.endswith("ed"), len(letters))
+        return *inflected, key.isascii() != is_word(letters), " " not in key, key
+
+    return min(keys, key=demerit, default="")

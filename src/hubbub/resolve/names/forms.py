@@ -29,6 +29,7 @@ class Company(NamedTuple):
     words: tuple[str, ...]
     # Its family, or empty if the name has none.
     legal: str
+    says_corporation: bool
     # The words run together, so that Wal-Mart is Walmart; then without "Group"; then without its trade.
     whole: str
     stem: str
@@ -60,7 +61,11 @@ class Company(NamedTuple):
         return None
 
     def clashes_with(self, other: "Company") -> bool:
-        return len({self.legal, other.legal} - {"", "any"}) > 1
+        families = {self.legal, other.legal} - {""}
+        if "any" in families:
+            # "Acme Corp" can be short for "Acme Corp Ltd", but not for "Acme Ltd".
+            return not (families <= {"any", "american"} or self.says_corporation == other.says_corporation)
+        return len(families) > 1
 
 
 def _joined(words: Sequence[str]) -> str:
@@ -88,7 +93,7 @@ def company(text: str) -> Company:
     stem, head = _without_tail(core, HOLDING), _without_tail(core, TRADES)
     # "Capital Group" is not "Capital".
     stem = core if all(word in GENERIC for word in stem) else stem
-    return Company(tuple(core), legal, _joined(core), _joined(stem), _joined(head))
+    return Company(tuple(core), legal, "any" in families, _joined(core), _joined(stem), _joined(head))
 
 
 class Person(NamedTuple):

@@ -120,7 +120,7 @@ def _last_named(mention: Entity, bearers: list[Spelling]) -> Spelling:
     def distance(bearer: Spelling) -> tuple[bool, int]:
         return min((other.start > mention.start, abs(mention.start - other.start)) for other in bearer.mentions)
 
-    return min(bearers, key=distance)
+    return bearers[0] if len(bearers) == 1 else min(bearers, key=distance)
 
 
 def _long_name(short: Spelling, companies: list[Spelling]) -> Spelling | None:

@@ -12,6 +12,7 @@ from hubbub.resolve.spelling import is_word, word_ranks
 
 # From the surest match to the least sure.
 _TICKER, _SAME, _SAME_BUT_GROUP, _SHORTER, _LONGER, _PART = range(6)
+_SHORT_WORDS = frozenset("am an as at be by do go he hi if in is me my no of oh ok on or so to up we".split())
 
 
 def blocks_for(key: Key) -> set[str]:
@@ -103,7 +104,11 @@ def _name_closeness(key: Key, form: Company, name: Company, record: Record) -> i
     if form.stem == name.stem:
         doubtful = key.type != "organization" or (plain_word and form.whole not in word_ranks("names"))
         return None if doubtful else _SAME_BUT_GROUP
-    is_code = key.text.isupper() and any(code.lower() == form.whole for _, code in record.listed)
+    is_code = (
+        key.text.isupper()
+        and not (len(form.whole) == 2 and form.whole in _SHORT_WORDS)
+        and any(code.lower() == form.whole for _, code in record.listed)
+    )
     if is_code and len(form.whole) > 1 and any(initials.startswith(form.whole) for initials in name.initials()):
         return _SHORTER
     if rest := name.rest_after(form):

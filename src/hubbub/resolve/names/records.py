@@ -83,7 +83,7 @@ def _one_company(group: list[Listing], other: list[Listing]) -> bool:
     exchanges = {row.exchange for row in group + other} - {""}
     if len(exchanges) > 1 or not exchanges <= set(HOME_OF_CASHTAGS):
         return False
-    return two.whole.startswith(one.stem) or one.whole in two.initials() or one.words[:2] == two.words[:2]
+    return two.whole.startswith(one.stem) or one.words[0] in two.initials() or one.words[:2] == two.words[:2]
 
 
 def _record(rows: list[Listing], preferred: Sequence[str]) -> Record:

@@ -45,6 +45,24 @@ SELECT
 FROM signal_rows AS r FINAL
 ARRAY JOIN facts AS f, arrayEnumerate(facts.type) AS number;
 
+-- One row for each role of a fact, with the name, ticker and offsets of its mention if it has one.
+CREATE OR REPLACE VIEW fact_roles AS
+SELECT
+    signal_id, time, fact_id, type, status, role, text,
+    multiIf(m.name != '', m.name, a.key != '', extract(a.key, '^[^:]*:([^|]*)'), text) AS name, m.ticker AS ticker,
+    char_start, char_end
+FROM (
+    SELECT
+        id AS signal_id, toTimeZone(r.time, $zone) AS time, concat(id, '#', toString(number)) AS fact_id,
+        f.type AS type, f.status AS status, arrayJoin(mapKeys(f.roles)) AS role, f.roles[role] AS text,
+        if(mapContains(f.mentions, role), f.mentions[role] + 1, length(entities.key) + 1) AS mention,
+        entities.key[mention] AS key, if(key != '', entities.start[mention], NULL) AS char_start,
+        if(key != '', entities.end[mention], NULL) AS char_end
+    FROM signal_rows AS r FINAL
+    ARRAY JOIN facts AS f, arrayEnumerate(facts.type) AS number
+) AS a
+LEFT ANY JOIN name_map AS m ON m.key = a.key;
+
 CREATE OR REPLACE VIEW rejects AS
 SELECT source, position, cause, raw, toTimeZone(r.received_at, $zone) AS received_at
 FROM reject_rows AS r FINAL;
