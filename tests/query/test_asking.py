@@ -27,7 +27,8 @@ def article(id, time, source):
 SAMPLES = [
     article("a1", "2026-03-01T09:00", "wire"),
     article("a2", "2026-03-01T10:00", "paper"),
-    Sample("p1", "2026-03-02", "😡 Acme flight. No snack", "negative", mentions=[ACME, FLIGHT, SNACK], point=(51.5, -0.1)),
+    Sample("p1", "2026-03-02", "😡 Acme flight. No snack", "negative", mentions=[ACME, FLIGHT, SNACK],
+           point=(51.5, -0.1)),
     Sample("p2", "2026-03-03", "flight flight flight late", "negative", mentions=[FLIGHT], point=(48.9, 2.35)),
     Sample("p3", "2026-03-04", "東京の flight #Rare $ACME", "positive", tags={"Odd Name": [ODD], "category": ["Rail"]},
            mentions=[FLIGHT, Mention("hashtag", "#rare"), Mention("cashtag", "$ACME")]),

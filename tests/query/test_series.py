@@ -111,7 +111,7 @@ def test_saved_measures_are_models(sydney):
     sydney.save_query("doubled", "measure", {"expression": "2 * level", "by": "type"})
     assert list(sydney.run_query("doubled", "yield:<5")) == [{"type": "gauge", "value": 6.0}]
     assert sydney.run_query("level", since="2026-01-05", limit=1).column("value") == [3]
-    with pytest.raises(UsageError, match="level -> doubled -> level|doubled -> level -> doubled"):
+    with pytest.raises(UsageError, match="doubled -> level -> doubled"):
         sydney.save_query("level", "measure", {"expression": "doubled / 2"})
     sydney.delete_query("level")
     with pytest.raises(UsageError, match="no function or saved measure 'level'"):

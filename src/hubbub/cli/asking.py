@@ -1,6 +1,8 @@
 """The options and notes that all commands that ask questions share."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -44,6 +46,22 @@ class TakesQuery(TyperCommand):
             if argument.startswith("-") and not is_value and not is_option:
                 shielded[index] = " " + argument
         return super().parse_args(ctx, shielded)
+
+
+class _NoPandas:
+    def find_spec(self, fullname: str, path: object, target: object = None, /) -> None:
+        if fullname == "pandas":
+            raise ModuleNotFoundError(name=fullname)
+
+
+@contextmanager
+def without_pandas() -> Iterator[None]:
+    """Arrow imports pandas wherever it can, only to check types. That would double the time of a small search."""
+    sys.meta_path.insert(0, finder := _NoPandas())
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(finder)
 
 
 def hit_columns(hits: "Table") -> list[str]:

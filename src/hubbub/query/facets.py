@@ -124,8 +124,8 @@ def _from_shortlist(
         f"WHERE {field.keep} GROUP BY key"
     )
     bounds = request.rows(
-        "SELECT *, count() OVER () AS distinct_values FROM "
-        f"(SELECT {fold_sql('value')} AS folded, sum(n) AS most, groupArray(key) AS keys, groupArray(value) AS spellings "
+        f"SELECT *, count() OVER () AS distinct_values FROM (SELECT {fold_sql('value')} AS folded, "
+        "sum(n) AS most, groupArray(key) AS keys, groupArray(value) AS spellings "
         f"FROM ({field.values_of(keyed)}) GROUP BY folded HAVING most > 0 AND {wanted}) "
         f"ORDER BY most DESC LIMIT {_LONGEST_SHORTLIST}"
     )

@@ -19,7 +19,7 @@ CURRENT_FACT = "fact_status NOT IN ('background', 'denied')"
 # In a field's SQL, `entity_key` is one element of `entities.key`, and so on.
 _PARTS = "key|type|text|category|sentiment|salience|status|roles|mentions|start|sentence|sentence_text"
 _ELEMENT = re.compile(rf"\b(?:(entity|topic|fact)_({_PARTS})|item|item_tone)\b")
-_NESTED = {"entity": "entities", "topic": "topics", "fact": "facts"}
+NESTED = {"entity": "entities", "topic": "topics", "fact": "facts"}
 # Credits and datelines have no salience.
 _SALIENT = "entity_salience > 0"
 _NAMES = "SELECT key, name AS value FROM name_map"
@@ -70,9 +70,15 @@ class Field:
     def arrays(self, *sql: str) -> dict[str, str]:
         """The elements that the SQL uses, each with its array."""
         return {
-            found[0]: f"`{_NESTED[found[1]]}.{found[2]}`" if found[1] else self.items[found[0]]
+            found[0]: f"`{NESTED[found[1]]}.{found[2]}`" if found[1] else self.items[found[0]]
             for found in _ELEMENT.finditer(" ".join([self.key, *sql]))
         }
+
+    @property
+    def element(self) -> str:
+        """`entity`, `topic` or `fact`, if its values are found at places in the text."""
+        element = self.key.split("_")[0]
+        return element if element in NESTED else ""
 
     @property
     def many(self) -> bool:
@@ -122,7 +128,7 @@ def _listed_mentions(request: Request, name: str, column: str) -> Field:
 def _listed(request: Request, name: str, column: str) -> Field:
     """A company's ticker, or another column of its master list, for its mentions and its ticks alike."""
     mentions = _listed_mentions(request, name, column)
-    if not request.catalog.tags & (set(SYMBOL_TAGS) - {"cashtag"}):
+    if not request.catalog.tags & set(SYMBOL_TAGS):
         return mentions
     symbols = symbols_of("tags")
     items = {

@@ -70,7 +70,7 @@ class Measures:
         grids = {one: _grid(one, rows, list(groups), starts, len(question.by)) for one, rows in found.items()}
         values = [evaluate(one, grids, shape, start)[:, start:] for one in self._expressions]
         times = buckets.labels[start:] if buckets else [0]
-        return Series(buckets and buckets.name, times, list(groups.values()), values)
+        return Series(buckets.name if buckets else None, times, list(groups.values()), values)
 
     def _buckets(self, every: str, span: Span | None, trading: bool) -> tuple[Buckets, int]:
         """The buckets, and how many of the first are only history."""

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from hubbub.errors import UsageError
 from hubbub.query.facets import value_counts
-from hubbub.query.fields import NAMED_TYPES, Field, mentions_only
+from hubbub.query.fields import NAMED_TYPES, NESTED, Field, mentions_only
 from hubbub.query.hits import rows_at
 from hubbub.query.matches import Matches, net_sentiment
 from hubbub.query.request import between, one_of
@@ -34,7 +34,8 @@ def related(matches: Matches, name: str, kind: str | None, within: str, by: str,
     request = matches.request
     subject = Subject.of(request, name)
     naming = matches.where(subject.condition)
-    rows, fields = [], {}
+    rows: list[dict[str, Any]] = []
+    fields = {}
     for wanted in dict.fromkeys(kind.replace(",", " ").split() if kind else KINDS):
         field = mentions_only(request, "group" if wanted in ("topic", "topics") else wanted)
         label = {"group": "topic"}.get(field.name, field.name)
@@ -51,10 +52,9 @@ def related(matches: Matches, name: str, kind: str | None, within: str, by: str,
 
 
 def _element(field: Field) -> str:
-    element = field.key.split("_")[0]
-    if element not in ("entity", "topic", "fact"):
+    if not field.element:
         raise UsageError(f"{field.name} is not something that a text mentions. Use `top` to rank it.")
-    return element
+    return field.element
 
 
 def _beside(field: Field, subject: Subject, within: str) -> Field:
@@ -63,11 +63,8 @@ def _beside(field: Field, subject: Subject, within: str) -> Field:
     keep = f"{field.keep} AND NOT {subject.is_it(field)}"
     if within == "document":
         return replace(field, keep=keep)
-    near = f"arrayMap(place -> has({subject.places(within)}, place), `{_NESTS[element]}.{within}`)"
+    near = f"arrayMap(place -> has({subject.places(within)}, place), `{NESTED[element]}.{within}`)"
     return replace(field, items={"item": near}, keep=f"{keep} AND item")
-
-
-_NESTS = {"entity": "entities", "topic": "topics", "fact": "facts"}
 
 
 def _ranked(
@@ -77,9 +74,10 @@ def _ranked(
     total, with_subject = matches.totals.total, naming.totals.total
     information = f"log(count * {total / with_subject!r} / greatest(anywhere, count))"
     strength = f"if(count >= {total}, 0, {information} / ({math.log(total)!r} - log(count)) * count / (count + 1))"
+    anywhere = value_counts(matches, field.coded or field)
     rows = matches.request.rows(
         f"SELECT *, {strength} AS strength FROM ({value_counts(naming, beside)}) AS here LEFT ANY JOIN "
-        f"(SELECT folded, count AS anywhere FROM ({value_counts(matches, field.coded or field)})) AS there USING folded "
+        f"(SELECT folded, count AS anywhere FROM ({anywhere})) AS there USING folded "
         f"ORDER BY {by} DESC, count DESC, folded LIMIT {limit}"
     )
     return [row | {"sentiment": net_sentiment(row), "clause": clause(field.name, row["value"])} for row in rows]

@@ -26,7 +26,7 @@ class SavedQuery(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
 def pack_queries(packs: Iterable[Path]) -> dict[str, SavedQuery]:
     """The later pack wins."""
-    found = {}
+    found: dict[str, SavedQuery] = {}
     for pack in packs:
         for file, usual_kind in PACK_FILES.items():
             if (pack / file).exists():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hubbub.errors import UsageError
 from hubbub.query.conditions import element_test
-from hubbub.query.fields import Field, find_field, mentions_only
+from hubbub.query.fields import NESTED, Field, find_field, mentions_only
 from hubbub.query.request import Request
 from hubbub.query.syntax import QueryError, Term, parse
 
@@ -26,7 +26,7 @@ class Subject:
         tests = []
         for kind in [term.field] if term else kinds:
             field = mentions_only(request, kind)
-            if not _nest(field):
+            if field.element not in ("entity", "topic"):
                 raise UsageError(f"{kind} is not something that a text mentions. Put it in the query instead.")
             tests.append((field, element_test(request, field, term or Term(kind, name, 0, quoted=True))))
         return cls(tests)
@@ -37,12 +37,15 @@ class Subject:
 
     def places(self, column: str) -> str:
         """The array of the `sentence` or `paragraph` of each of its mentions."""
-        arrays = [field.over_elements("arrayFilter", test, f"`{_nest(field)}.{column}`") for field, test in self.tests]
+        arrays = [
+            field.over_elements("arrayFilter", test, f"`{NESTED[field.element]}.{column}`")
+            for field, test in self.tests
+        ]
         return f"arrayConcat({', '.join(arrays)})"
 
     def is_it(self, other: Field) -> str:
         """Whether an element of another field is one of its mentions."""
-        tests = [f"({field.keep} AND {test})" for field, test in self.tests if _nest(field) == _nest(other)]
+        tests = [f"({field.keep} AND {test})" for field, test in self.tests if field.element == other.element]
         return f"({' OR '.join(tests) or '0'})"
 
     @property
@@ -50,13 +53,9 @@ class Subject:
         """Its mentions, as a fact refers to them."""
         every = "arrayMap(n -> toInt32(n - 1), arrayEnumerate(`entities.key`))"
         arrays = [
-            field.over_elements("arrayFilter", test, every) for field, test in self.tests if _nest(field) == "entities"
+            field.over_elements("arrayFilter", test, every) for field, test in self.tests if field.element == "entity"
         ]
         return f"arrayConcat({', '.join(arrays) or 'emptyArrayInt32()'})"
-
-
-def _nest(field: Field) -> str:
-    return {"entity": "entities", "topic": "topics"}.get(field.key.split("_")[0], "")
 
 
 def _single_clause(request: Request, name: str) -> Term | None:

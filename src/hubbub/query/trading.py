@@ -90,7 +90,8 @@ def _moment(moment: datetime, zone: str, market: str) -> datetime:
 
 
 def _trading_days(traded: list[date], first: date, last: date) -> list[date]:
-    days, closed = [], []
+    days: list[date] = []
+    closed: list[date] = []
     known = set(traded)
     for day in (first + timedelta(n) for n in range((last - first).days + 1)):
         if day in known:

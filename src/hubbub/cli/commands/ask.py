@@ -3,7 +3,19 @@ from typing import Annotated
 
 import typer
 
-from hubbub.cli.asking import Count, Counting, Limit, Noise, Query, Since, TakesQuery, Until, answer, hit_columns
+from hubbub.cli.asking import (
+    Count,
+    Counting,
+    Limit,
+    Noise,
+    Query,
+    Since,
+    TakesQuery,
+    Until,
+    answer,
+    hit_columns,
+    without_pandas,
+)
 from hubbub.cli.context import workspace
 from hubbub.cli.output import Format, FormatOption, show
 
@@ -36,6 +48,7 @@ class Association(StrEnum):
 
 
 @app.command(cls=TakesQuery)
+@without_pandas()
 def search(
     query: Annotated[list[str] | None, typer.Argument(metavar="QUERY", show_default=False)] = None,
     since: Since = None,
@@ -58,6 +71,7 @@ def search(
 
 
 @app.command()
+@without_pandas()
 def top(
     field: Annotated[str, typer.Argument(metavar="FIELD")],
     query: Query = "",
@@ -83,6 +97,7 @@ def top(
 
 
 @app.command()
+@without_pandas()
 def related(
     name: Annotated[str, typer.Argument(metavar="NAME")],
     query: Query = "",
@@ -109,6 +124,7 @@ def related(
 
 
 @app.command()
+@without_pandas()
 def facts(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", show_default=False)] = None,
     query: Query = "",
@@ -125,6 +141,7 @@ def facts(
 
 
 @app.command(name="map")
+@without_pandas()
 def map_cells(
     query: Query = "",
     since: Since = None,
@@ -158,6 +175,7 @@ def fields(
 
 
 @app.command()
+@without_pandas()
 def sql(statement: Annotated[str, typer.Argument(metavar="SQL")], form: FormatOption = Format.table) -> None:
     """Run read-only SQL on the views signals, entities, topics, facts and rejects."""
     show(workspace().sql(statement), form)
