@@ -45,7 +45,8 @@ def sketch(words: list[str]) -> Hashes:
     runs = hashes[:-2] * _MIXERS[0] ^ hashes[1:-1] * _MIXERS[1] ^ hashes[2:]
     names = np.append(hashes[[not is_word(word) for word in words]], _MIXERS[0])
     least = [(runs * mixer).min() for mixer in _MIXERS] if len(runs) > 5000 else np.outer(_MIXERS, runs).min(1)
-    return (np.append(least, np.outer(_MIXERS[:_NAMES], names).min(1)) >> np.uint64(16)).astype(np.uint16)
+    sampled = np.append(least, np.outer(_MIXERS[:_NAMES], names).min(1))
+    return np.asarray(sampled >> np.uint64(16), np.uint16)
 
 
 def bands(sketched: Hashes) -> list[int]:

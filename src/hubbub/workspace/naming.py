@@ -151,7 +151,7 @@ class Naming(WorkspaceBase):
         from hubbub.resolve.places.own import own_places, write_list
         from hubbub.sources.tables import read_rows
 
-        header, rows = read_rows(path, encoding)
+        header, rows = read_rows(Path(path), encoding)
         try:
             places = own_places(header, rows)
         except InputError as error:

@@ -94,16 +94,17 @@ class Directory:
         return {str(key): identity for key, identity in found.items()}
 
     def _merge(self, found: dict[Key, Identity], matcher: Matcher) -> None:
-        called = defaultdict(set)
+        called: dict[str, set[Identity]] = defaultdict(set)
+        short_for: dict[str, set[Identity]] = defaultdict(set)
         for key, identity in found.items():
             called[spelling_of(key.text)].add(identity)
             called[spelling_of(identity.name)].add(identity)
             if key.type == "organization" and not self._corrections.is_split(key.text):
-                called[company(key.text).whole, None].add(identity)
+                short_for[company(key.text).whole].add(identity)
 
         def meant_by(text: str) -> list[Identity]:
             listed = matcher.match(possible_keys(text)[0])
-            seen = called.get(spelling_of(text)) or called.get((company(text).whole, None), set())
+            seen = called[spelling_of(text)] or short_for[company(text).whole]
             return sorted(
                 {*seen, *([listed] if listed and not seen else [])},
                 key=lambda one: (not one.listed, not one.ticker, one),
