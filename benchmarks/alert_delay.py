@@ -10,9 +10,11 @@ import statistics
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count
 
+from websockets import ConnectionClosed
 from websockets.sync.server import serve
 
 from benchmarks.serving import served
@@ -55,8 +57,8 @@ def main() -> None:
 
     def accept(connection) -> None:
         connections.put(connection)
-        for _ in connection:
-            pass
+        with suppress(ConnectionClosed):
+            list(connection)
 
     def receive(request) -> str:
         arrivals.put((request.json()["alert"], time.perf_counter()))

@@ -20,7 +20,6 @@ def no_waits(monkeypatch):
 
 def configure(ws, text):
     (ws.folder / "hubbub.toml").write_text(text)
-    ws.reload_settings()
 
 
 def test_a_webhook_gets_a_signed_notice(ws, post, service, monkeypatch):

@@ -174,8 +174,8 @@ def test_an_oversized_body_gets_413(small_site):
 def test_overload_gets_429_while_health_and_writes_go_on(small_site, monkeypatch):
     server, client = small_site
     started, finish = threading.Event(), threading.Event()
-    monkeypatch.setattr(server.ws, "reload_settings", lambda: (started.set(), finish.wait()))
-    slow = threading.Thread(target=client.get, args=("/api/alert-channels",))
+    monkeypatch.setattr(server.ws, "_alert_rules", lambda: started.set() or (finish.wait() and {}))
+    slow = threading.Thread(target=client.get, args=("/api/alerts",))
     slow.start()
     started.wait()
     busy = client.get("/api/search")

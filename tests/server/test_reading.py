@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import shutil
+import subprocess
 from datetime import UTC, datetime
 from xml.etree import ElementTree
 
@@ -12,6 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from hubbub import Location, Signal, Table
 from hubbub.table_forms import flat, xml_lines
+from tests.conftest import missing
 
 AWKWARD = '=cmd() <b>&"late"\x0b train'
 
@@ -91,6 +94,16 @@ def test_a_key_for_one_query_opens_it_as_saved_and_nothing_else(reader, caller):
     for path in ("/api/queries/trams.json?", "/api/search?", "/api/queries/trains.json?since=1990&"):
         assert nobody.get(f"{path}key={key}").status_code == 403
     assert key not in reader.get("/metrics").text
+
+
+def test_gdal_reads_a_saved_query_from_one_url(reader, caller, site):
+    if not shutil.which("ogrinfo"):
+        missing("GDAL")
+    url = f"{site.url}/api/queries/trains.geojson?key={caller('read', query='trains').key}"
+    assert caller().head(url).status_code == 200
+    found = subprocess.run(["ogrinfo", "-ro", "-al", url], capture_output=True, text=True).stdout
+    assert "Feature Count: 2" in found
+    assert "POINT (-0.1 51.5)" in found
 
 
 def test_metrics(reader, caller):

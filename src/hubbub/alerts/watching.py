@@ -23,6 +23,7 @@ from hubbub.table import Row
 _KNOWN_ROWS = "alert rows"
 # Windows move on even when nothing is written.
 _IDLE_SECONDS = 10
+_BUSY_SECONDS = 1
 # A rule rests this many times as long as its last check took, so that alerts cannot starve the store.
 _REST = 3
 _ORIGINS_REST = 20
@@ -92,7 +93,7 @@ class Watcher:
     def _is_due(self, one: _Checked) -> bool:
         rested = time.monotonic() - one.at
         changed = one.mark != self._mark and not one.fault
-        return rested >= max(_REST * one.took, 0 if changed else min(_IDLE_SECONDS, one.rule.seconds / 5))
+        return rested >= max(_REST * one.took, _BUSY_SECONDS if changed else min(_IDLE_SECONDS, one.rule.seconds / 5))
 
     def _subject(self, rule: Rule) -> Subject:
         if rule.fault:

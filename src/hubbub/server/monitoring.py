@@ -12,6 +12,7 @@ from hubbub.workspace import Workspace
 router = APIRouter(tags=["Monitoring"])
 
 
+@router.head("/health", include_in_schema=False)
 @router.get(
     "/health", operation_id="health", summary="Tells whether the store answers.", openapi_extra={"security": []}
 )

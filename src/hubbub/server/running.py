@@ -5,6 +5,7 @@ import gc
 import socket
 import sys
 import threading
+import time
 import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -49,7 +50,9 @@ def serve(
             print(link, flush=True)
             if open_browser:
                 webbrowser.open(link)
-            served.thread.join()
+            # Not `join`: once that is interrupted, Python takes the thread for ended and never waits for it.
+            while served.thread.is_alive():
+                time.sleep(1)
     except KeyboardInterrupt:
         return
     raise HubbubError("The server stopped unexpectedly.")

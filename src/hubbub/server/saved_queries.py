@@ -42,10 +42,13 @@ def _rows(ws: Workspace, name: str, q: str, since: str | None, until: str | None
 
 
 def _add_route(form: Form, label: str) -> None:
+    path, needs = f"/api/queries/{{name}}.{form}", [Depends(NeedsQuery("read"))]
+
+    @router.head(path, dependencies=needs, include_in_schema=False)  # GIS tools ask before they fetch
     @router.get(
-        f"/api/queries/{{name}}.{form}",
+        path,
         operation_id=f"query_as_{form}",
-        dependencies=[Depends(NeedsQuery("read"))],
+        dependencies=needs,
         **described(
             f"Runs a saved query, and gives its rows as {label}.\n\n"
             "A key that was made for this query alone may be given in the URL, as `key`.",

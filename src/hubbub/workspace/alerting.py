@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal
 
 from hubbub.errors import HubbubError, NotFoundError, UsageError
+from hubbub.settings import Settings, read_settings
 from hubbub.table import Table
 from hubbub.workspace.access import Access
 from hubbub.workspace.operation import operation
@@ -60,9 +61,9 @@ class Alerting(Access):
         from hubbub.alerts.rules import RULES, Rule, make_rule
 
         rule = make_rule(given, trusted=trusted, created=time.time())
-        self.create().reload_settings()
+        settings = self.create()._present_settings()
         for name in rule.to:
-            Destination.of(name, rule, self.settings).check(self.settings)
+            Destination.of(name, rule, settings).check(settings)
         old = self.store.state.get(RULES, rule.name, Rule)
         if old and replace(old, created=rule.created, to=rule.to, trusted=trusted) == rule:
             rule = replace(rule, created=old.created)  # a new destination does not restart an incident
@@ -76,7 +77,7 @@ class Alerting(Access):
         from hubbub.alerts.notices import rule_table
 
         rules = self._alert_rules()
-        standing = self._watching()[0].standing(rules, self.settings)
+        standing = self._watching()[0].standing(rules, self._present_settings())
         return rule_table(list(rules.values()), standing, self.store.zone)
 
     @operation("admin", "DELETE /api/alerts/{name}")
@@ -92,8 +93,7 @@ class Alerting(Access):
     @operation("read", "GET /api/alert-channels")
     def alert_channels(self) -> Table:
         """Lists the channels that the owner has set up, without their addresses."""
-        self.reload_settings()
-        channels = self.settings.alerts.channels
+        channels = self._present_settings().alerts.channels
         return Table.of(
             {"name": name, "kind": one.url.partition("://")[0] or "secret"} for name, one in channels.items()
         )
@@ -135,7 +135,7 @@ class Alerting(Access):
     @operation("owner")
     def test_alert(self, name: str) -> Table:
         """Sends a trial message to each of an alert's destinations, and says how it went."""
-        return Table.of(self._watching()[1].send_trial(self._alert_rule(name), self.settings))
+        return Table.of(self._watching()[1].send_trial(self._alert_rule(name), self._present_settings()))
 
     @operation("owner")
     def check_alerts(self, now: datetime | None = None) -> Table:
@@ -143,8 +143,8 @@ class Alerting(Access):
         from hubbub.alerts.notices import notice_table, notices
 
         (watcher, outbox), rules = self._watching(), self._alert_rules()
-        events = watcher.check(rules, self.settings, now.timestamp() if now else time.time())
-        outbox.send_due(rules, self.settings, news=True)
+        events = watcher.check(rules, self._present_settings(), now.timestamp() if now else time.time())
+        outbox.send_due(rules, self._present_settings(), news=True)
         outbox.wait()
         return notice_table(notices(self.store, events), self.store.zone, faults=watcher.faults)
 
@@ -152,10 +152,17 @@ class Alerting(Access):
     def _run_alerts(self) -> None:
         if not (rules := self._alert_rules()):
             return
-        watcher, outbox = self._watching()
-        outbox.send_due(rules, self.settings, news=bool(watcher.check(rules, self.settings)))
+        (watcher, outbox), settings = self._watching(), self._present_settings()
+        outbox.send_due(rules, settings, news=bool(watcher.check(rules, settings)))
         if faults := watcher.faults:
             raise HubbubError(" ".join(f"Alert {name}: {fault}" for name, fault in faults.items()))
+
+    def _present_settings(self) -> Settings:
+        """A new channel works without a restart, and a slip in the file stops no alert."""
+        try:
+            return read_settings(self.folder)
+        except (HubbubError, OSError):
+            return self.settings
 
     def _alert_rules(self) -> "dict[str, Rule]":
         from hubbub.alerts.rules import all_rules
