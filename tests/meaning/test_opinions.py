@@ -1,5 +1,7 @@
 """Invented texts. Where the model has a say, a set is scored with a margin."""
 
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -165,7 +167,7 @@ def test_offsets_and_links_hold_for_any_text(analyse, text, title):
     for one in (*analysis.entities, *analysis.topics, *analysis.opinions):
         assert one.text and one.text == (title if one.sentence == TITLE else text)[one.start : one.end]
     body = [topic for topic in analysis.topics if topic.sentence != TITLE]
-    assert all(one.end <= following.start for one, following in zip(body, body[1:], strict=False))
+    assert all(one.end <= following.start for one, following in pairwise(body))
     for fact in analysis.facts:
         assert fact.sentence_text in (title if fact.sentence == TITLE else text)
         assert all(role in fact.roles and index < len(analysis.entities) for role, index in fact.mentions.items())
