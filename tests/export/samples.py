@@ -44,7 +44,9 @@ def signals():
         *(post(number, text) for number, text in enumerate(AWKWARD, 1)),
         post(30, "My luggage is lost again", location=Location(40.42, -3.7), source="reddit", id="reddit:t1_a"),
         post(80, "A deal was struck.", id="news:1", source="news", type="article", title="A deal", stated=deal),
-        Signal(id="ticks:1", source="ticks", type="tick", time=START, tags={"symbol": ["ACM"]}, metrics={"close": 1.25}),
+        Signal(
+            id="ticks:1", source="ticks", type="tick", time=START, tags={"symbol": ["ACM"]}, metrics={"close": 1.25}
+        ),
     ]
 
 

@@ -1,8 +1,7 @@
 """The rows of a saved query, of SQL or of a custom analytic, as one table to export."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Generator
 from itertools import chain
 
 import pyarrow as pa
@@ -15,29 +14,31 @@ from hubbub.table import Table, to_json
 from hubbub.table_forms import flat
 
 
-@dataclass(frozen=True)
 class Result:
-    name: str
-    schema: pa.Schema
-    pieces: Iterable[pa.Table]
+    """To be closed, since its rows may still be streaming."""
+
+    def __init__(self, name: str, pieces: Generator[pa.Table, None, None]) -> None:
+        """There is at least one piece. `name` is made fit for a file or a table."""
+        first = next(pieces)
+        self.name, self.schema = re.sub(r"\W+", "_", name.lower())[:40], first.schema
+        self.pieces, self.close = chain([first], pieces), pieces.close
+        names = [column.lower() for column in first.column_names]
+        if twice := next((column for column in names if names.count(column) > 1), None):
+            self.close()
+            raise UsageError(f"{name} has two columns named {twice}. Rename one with AS.")
 
     @classmethod
-    def of(cls, name: str, rows: pa.Table, more: Iterable[pa.Table] = ()) -> "Result":
-        """`name` is made fit for a file or a table."""
-        names = [column.lower() for column in rows.column_names]
-        if twice := next((column for column in names if names.count(column) > 1), None):
-            raise UsageError(f"{name} has two columns named {twice}. Rename one with AS.")
-        return cls(re.sub(r"\W+", "_", name.lower())[:40], rows.schema, chain([rows], more))
+    def of(cls, name: str, rows: pa.Table) -> "Result":
+        return cls(name, (piece for piece in [rows]))
 
     @classmethod
     def of_sql(cls, name: str, store: Store, sql: str, *, sandboxed: bool = True) -> "Result":
         statement = sql.strip().rstrip(";")
-        pieces: Iterator[pa.Table] = store.stream(statement, sandboxed=sandboxed)
+        pieces = store.stream(statement, sandboxed=sandboxed)
         if (first := next(pieces, None)) is None:
             first = store.sandboxed(statement)  # an empty stream has no columns
         types = column_types(store, statement, first.schema)
-        timed = (with_times(piece, types, store.zone) for piece in chain([first], pieces))
-        return cls.of(name, next(timed), timed)
+        return cls(name, (with_times(piece, types, store.zone) for piece in chain([first], pieces)))
 
     def refuse_text(self) -> None:
         """Nothing tells which of a free query's columns hold authors."""

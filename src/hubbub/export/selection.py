@@ -1,6 +1,6 @@
 """Reads the chosen signals as rows of the star schema, in columns throughout."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -61,7 +61,9 @@ class Selection:
         columns = f"{star.SIGNAL_KEY} AS signal_key, {star.CHECKSUM} AS checksum"
         return self.store.query(*self._select(columns, _among(star.DATE_KEY, days)))
 
-    def frames(self, days: Sequence[int] | None = None, keys: Sequence[int] | None = None) -> Iterator[Frames]:
+    def frames(
+        self, days: Sequence[int] | None = None, keys: Sequence[int] | None = None
+    ) -> Generator[Frames, None, None]:
         columns = ", ".join(f"{sql} AS export_{number}" for number, sql in enumerate(_EXPRESSIONS))
         narrowing = f"{_among(star.DATE_KEY, days)} AND {_among(star.SIGNAL_KEY, keys)}"
         for piece in snapshot(self.store, *self._select(columns, narrowing)):

@@ -1,8 +1,8 @@
 """Custom analytics. Their code comes from the workspace's folder or an installed package, never from a caller."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -58,7 +58,8 @@ class Analytics(Saving):
         with store.lock(f"analytic-{name}"):
             try:
                 program = read()
-                rows = run_program(program, self._analytic_input(program), self.workers)
+                with closing(self._analytic_input(program)) as pieces:
+                    rows = run_program(program, pieces, self.workers)
                 keep(store, name, rows)
             except HubbubError as error:
                 last = store.state.get(RUNS, name, Run) or Run()
@@ -117,7 +118,7 @@ class Analytics(Saving):
 
         return name in result_names(self.store)
 
-    def _analytic_input(self, program: "Program") -> Iterable[pa.Table]:
+    def _analytic_input(self, program: "Program") -> Generator[pa.Table, None, None]:
         from hubbub.export.analytics.running import check_columns, signal_rows
         from hubbub.export.results import Result
 
@@ -128,9 +129,11 @@ class Analytics(Saving):
         elif options.saved and self.saved_query(options.saved).kind != "search":
             result = self._whole_result(*narrowing)
         else:
-            return signal_rows(self.store, program, *self._search_condition(*narrowing, noise=options.noise))
-        check_columns(program, result.schema.names)
-        return (piece.select(list(options.columns) or piece.column_names) for piece in result.pieces)
+            yield from signal_rows(self.store, program, *self._search_condition(*narrowing, noise=options.noise))
+            return
+        with closing(result):
+            check_columns(program, result.schema.names)
+            yield from (piece.select(list(options.columns) or piece.column_names) for piece in result.pieces)
 
     def _search_condition(
         self, saved: str, query: str, since: str | None, until: str | None, *, noise: bool

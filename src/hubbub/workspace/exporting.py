@@ -4,11 +4,13 @@ import os
 import re
 import secrets
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import ValidationError
+from xxhash import xxh3_64_hexdigest
 
 from hubbub.errors import UsageError
 from hubbub.settings import describe_faults, edit_settings, read_settings
@@ -43,7 +45,7 @@ class Exporting(Starting, Analytics):
     def schedule_export(
         self, target: str | os.PathLike[str], query: str = "", *, every: str, replace: bool = False, **options: Any
     ) -> Table:
-        """Exports now and, if that works, has `serve` and `collect` repeat it. `about` has its `name` in the settings."""
+        """Exports now and, if that works, has `serve` and `collect` repeat it. `about` has the schedule's `name`."""
         from hubbub.export.databases.address import Address
         from hubbub.query.periods import Step
 
@@ -75,8 +77,6 @@ class Exporting(Starting, Analytics):
 
     def _export(self, export: Export, base: Path, replace: bool = False) -> Table:
         """A relative path starts at `base`."""
-        from xxhash import xxh3_64_hexdigest
-
         from hubbub.export.selection import Selection
 
         if not _is_database(export.target):
@@ -86,8 +86,7 @@ class Exporting(Starting, Analytics):
                 raise UsageError("A prefix and a password belong to a database, and the target is not one.")
             path = (base / Path(export.target).expanduser()).resolve()
             files = Files(self.store, path, export.format, replace)
-            with self.store.lock(f"export-{xxh3_64_hexdigest(os.fsencode(path))}"):
-                rows = self._exported_rows(export)
+            with self._turn_to_export(str(path)), self._exported_rows(export) as rows:
                 return files.of_selection(rows) if isinstance(rows, Selection) else files.of_result(rows)
 
         from hubbub.export.databases.address import Address
@@ -96,14 +95,21 @@ class Exporting(Starting, Analytics):
         if export.format:
             raise UsageError("A format belongs to files, and the target is a database.")
         address = Address(export.target, export.password_env, base)
-        with self.store.lock(f"export-{xxh3_64_hexdigest(os.fsencode(address.name))}"):
-            rows = self._exported_rows(export)
-            with address.connected(self._export_identity(), export.prefix) as database:
-                if isinstance(rows, Selection):
-                    return Mirror(database).of_selection(rows, replace)
-                return Mirror(database).of_result(rows, replace)
+        with (
+            self._turn_to_export(address.name),
+            self._exported_rows(export) as rows,
+            address.connected(self._export_identity(), export.prefix) as database,
+        ):
+            mirror = Mirror(database)
+            return (
+                mirror.of_selection(rows, replace) if isinstance(rows, Selection) else mirror.of_result(rows, replace)
+            )
 
-    def _exported_rows(self, export: Export) -> "Selection | Result":
+    def _turn_to_export(self, place: str) -> AbstractContextManager[bool]:
+        return self.store.lock(f"export-{xxh3_64_hexdigest(os.fsencode(place))}")
+
+    @contextmanager
+    def _exported_rows(self, export: Export) -> "Iterator[Selection | Result]":
         from hubbub.export.results import Result
         from hubbub.export.selection import Selection
         from hubbub.resolve.pseudonyms import Pseudonyms
@@ -121,10 +127,12 @@ class Exporting(Starting, Analytics):
             result = self._whole_result(export.saved, query, since, until)
         else:
             condition = self._search_condition(export.saved, query, since, until, noise=True)
-            return Selection(self.store, *condition, Pseudonyms.for_export(self.store) if export.pseudonymise else None)
-        if export.pseudonymise:
-            result.refuse_text()
-        return result
+            yield Selection(self.store, *condition, Pseudonyms.for_export(self.store) if export.pseudonymise else None)
+            return
+        with closing(result):
+            if export.pseudonymise:
+                result.refuse_text()
+            yield result
 
     def _export_identity(self) -> str:
         """Tells this workspace's tables from another's."""

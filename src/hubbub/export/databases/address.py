@@ -28,7 +28,7 @@ class Address:
         if re.match(r"[^/]*//[^/]*:[^?]*@[^?]*@", target):
             raise UsageError("The address has a second @. Write an @ in a password as %40, or use --password-env.")
         try:
-            url = sa.make_url(target) if "://" in target else sa.URL.create("sqlite", database=target)
+            url = sa.make_url(target) if ":/" in target else sa.URL.create("sqlite", database=target)
         except (sa.exc.ArgumentError, ValueError):
             raise UsageError(f"That is not a database's address. {_EXAMPLE}") from None
         self._scheme = url.get_backend_name()

@@ -5,8 +5,9 @@ runs, and follows what leaves no trace in the store: expired signals, merged nam
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -86,7 +87,7 @@ class Mirror:
         statements = self._database.with_keys(f"SELECT {columns} FROM {self._database.table('signals')}", key, values)
         return [row for sql in statements for row in self._database.rows(sql)]
 
-    def _write(self, all_frames: Iterator[Frames], replacing: bool = True) -> None:
+    def _write(self, all_frames: Generator[Frames, None, None], replacing: bool = True) -> None:
         database = self._database
         if self._dimensions is None:
             keys = {
@@ -102,12 +103,13 @@ class Mirror:
             )
             for frames in all_frames
         )
-        for signal_keys, encoded in _one_ahead(prepared):
-            if replacing:  # an edit can move a signal here from another day
-                self._remove([row[0] for row in self._select("signal_key", "signal_key", signal_keys.to_pylist())])
-            for layout, count, rows in encoded:
-                database.insert(layout, rows)
-                self._written[layout.name] += count
+        with closing(all_frames), closing(_one_ahead(prepared)) as ahead:
+            for signal_keys, encoded in ahead:
+                if replacing:  # an edit can move a signal here from another day
+                    self._remove([row[0] for row in self._select("signal_key", "signal_key", signal_keys.to_pylist())])
+                for layout, count, rows in encoded:
+                    database.insert(layout, rows)
+                    self._written[layout.name] += count
 
     def _remove(self, keys: Sequence[int]) -> None:
         for layout in (*reversed(star.PARTS), star.SIGNALS):
@@ -141,7 +143,7 @@ def _groups(sizes: Mapping[int, int]) -> Iterator[list[int]]:
         yield days
 
 
-def _one_ahead(items: Iterator[T]) -> Iterator[T]:
+def _one_ahead(items: Iterator[T]) -> Generator[T, None, None]:
     """Prepares the next item while the database takes this one."""
     with ThreadPoolExecutor(1) as helper:
         coming = helper.submit(next, items, None)

@@ -55,7 +55,8 @@ class Files:
             for layout, rows in dimensions.tables(frames)
             if not self._single or layout is star.SIGNALS
         )
-        return self._write({one.name: self._for_files(one.schema.empty_table()).schema for one in layouts}, pieces)
+        with closing(pieces):
+            return self._write({one.name: self._for_files(one.schema.empty_table()).schema for one in layouts}, pieces)
 
     def of_result(self, result: Result) -> Table:
         if self._form == "geojson" and not GeoJson.can_locate(result.schema):
