@@ -105,7 +105,7 @@ def test_real_tweets_against_real_prices_agree_with_scipy(ws, hubbub, shared, tm
     returns = [None, *(today / before - 1 for before, today in pairwise(closes.values()))]
     bells = [datetime.combine(day, time(16), NEW_YORK).astimezone(UTC) for day in closes]
     tones = defaultdict(list)
-    mentioning = "SELECT signal_id FROM entities WHERE ticker = 'BA' AND salience > 0"
+    mentioning = "SELECT signal_id FROM entities WHERE match(ticker, '(^|:)BA$') AND salience > 0"
     mentioning += " UNION ALL SELECT id FROM signals WHERE arrayExists(tag -> upper(tag) = 'BA', tags['cashtag'])"
     for post in ws.sql(f"SELECT time, sentiment FROM signals WHERE id IN ({mentioning}) AND NOT noise"):
         if post["sentiment"]:

@@ -22,7 +22,7 @@ def document(request: Request, id: str) -> dict[str, Any]:
     if not found:
         raise NotFoundError(f"There is no signal {id!r}.")
     signal = found[0]
-    for view in ("entities", "topics", "facts"):
+    for view in ("entities", "topics", "opinions", "facts"):
         signal[view] = request.rows(f"SELECT * FROM {view} WHERE {at} AND signal_id = {bound}")
     same_story = "0" if signal["story"] == id else Condition(request, clause("story", signal["story"])).sql
     copies = request.rows(
