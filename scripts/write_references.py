@@ -17,9 +17,10 @@ _NOTICE = "<!-- Written by `make docs`. Change the source, not this page. -->\n"
 def _command_sections(command: Any, name: str, parent: Any = None) -> Iterator[str]:
     context = command.context_class(command, info_name=name, parent=parent, terminal_width=110, max_content_width=110)
     if parent:
-        command.params = [parameter for parameter in command.params if parameter.name != "workspace"]
+        command.params = [parameter for parameter in command.params if "--workspace" not in parameter.opts]
         command.add_help_option = False
-    subcommands = getattr(command, "commands", {})
+    names = command.list_commands(context) if hasattr(command, "list_commands") else []
+    subcommands = {subname: command.get_command(context, subname) for subname in names}
     if not parent or not subcommands:
         yield f"## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
     for subname, subcommand in subcommands.items():
@@ -27,7 +28,7 @@ def _command_sections(command: Any, name: str, parent: Any = None) -> Iterator[s
             yield from _command_sections(subcommand, subname, context)
 
 
-def _setting_sections(model: type[BaseModel], title: str) -> Iterator[str]:
+def _setting_sections(model: type[BaseModel], path: str = "") -> Iterator[str]:
     defaults = model().model_dump(mode="json")
     sections = {
         name: field.annotation
@@ -40,9 +41,17 @@ def _setting_sections(model: type[BaseModel], title: str) -> Iterator[str]:
         if name not in sections
     ]
     if rows:
-        yield "\n".join([f"## {title}\n", "| Setting | Default | Meaning |", "|---|---|---|", *rows, ""])
+        yield "\n".join(
+            [
+                f"## [{path}]\n" if path else "## Top level\n",
+                "| Setting | Default | Meaning |",
+                "|---|---|---|",
+                *rows,
+                "",
+            ]
+        )
     for name, section in sections.items():
-        yield from _setting_sections(section, f"[{name}]")
+        yield from _setting_sections(section, f"{path}.{name}".lstrip("."))
 
 
 def references() -> dict[str, str]:
@@ -50,7 +59,7 @@ def references() -> dict[str, str]:
     settings = ["# Settings\n", _NOTICE, "These go in the workspace's `hubbub.toml`.\n"]
     return {
         "commands.md": "\n".join([*commands, *_command_sections(build(), "hubbub")]),
-        "settings.md": "\n".join([*settings, *_setting_sections(Settings, "Top level")]),
+        "settings.md": "\n".join([*settings, *_setting_sections(Settings)]),
     }
 
 
