@@ -77,10 +77,12 @@ def test_in_lists_tables_and_dialogs(page, hostile):
 
 
 def test_in_tooltips(page):
-    for path in (f"/dashboards/{quote(NAME)}", f"/company?name={quote(NAME)}"):
-        visit(page, path)
-        page.mouse.move(*along(page.locator("[data-chart]"), 0.02), steps=3)
-        stays_text(page, ".tip")
+    visit(page, f"/dashboards/{quote(NAME)}")
+    page.mouse.move(*along(page.locator("[data-chart]"), 0.5), steps=3)
+    stays_text(page, ".tip")
+    visit(page, f"/company?name={quote(NAME)}")
+    page.locator("[data-chart]").press("ArrowRight")
+    stays_text(page, ".tip")
 
 
 def test_in_the_maps_pop_ups_and_labels(page):

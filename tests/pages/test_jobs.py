@@ -66,6 +66,7 @@ def test_a_market_analyst_goes_from_a_price_to_that_days_deal(page, site):
     people = region(page, "People mentioned alongside")
     click(people.get_by_text("Rafael Ostrander", exact=True))
     expect(people.locator(".sentence").first).to_contain_text("Rafael Ostrander")
+    click(page.get_by_role("link", name="News only"))
     expect(region(page, "Stories and posts").locator(".hit", has_text="Heliodra")).to_contain_text("3 copies")
 
     click(region(page, "Events").locator(".sentence"))
@@ -84,6 +85,8 @@ def test_a_market_analyst_goes_from_a_price_to_that_days_deal(page, site):
 
 def test_an_event_team_compares_two_players_live_and_builds_a_dashboard(page, site):
     visit(page, "/measures?every=1m&by=person")
+    expect(page.get_by_role("alert")).to_contain_text("a shorter period")
+    assert "status of 400" in page.faults.pop()
     search(page, '#cupfinal person:("Tiago Valdemar" OR "Iker Solanes")')
     lines = json.loads(page.locator("[data-chart]").get_attribute("data-chart"))["lines"]
     assert {name for name, _ in lines[:2]} == {"Tiago Valdemar", "Iker Solanes"}
@@ -119,7 +122,7 @@ def test_an_event_team_compares_two_players_live_and_builds_a_dashboard(page, si
 
 def test_a_bi_engineer_saves_an_aggregation_and_fetches_it_with_a_key(page, site):
     visit(page, f"/discover?q=wifi&{WEEK}")
-    page.get_by_text("Export").click()
+    page.get_by_text("Export", exact=True).click()
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
     assert len(list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))) == total(page) > 20

@@ -1,5 +1,6 @@
 """A railway's week and a cup final, as rows of posts."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from random import Random
@@ -73,8 +74,9 @@ def _passenger_phrase(random: Random, phrases: dict[str, list[str]], mood: str) 
         phrase += " " + random.choice(endings)
     if random.random() < 0.6:
         opening = random.choice(phrases["before"])
-        runs_on = opening.endswith(",") and phrase[0].isalpha()
-        return f"{opening} {phrase[0].lower() + phrase[1:] if runs_on else phrase}"
+        if opening.endswith(","):
+            phrase = re.sub(r"^(\{.*?\}|¿?\w)", lambda start: start[0].lower(), phrase)
+        return f"{opening} {phrase}"
     return f"{phrase} {random.choice(('@brisaltarail', '#BrisaltaRail'))}"
 
 

@@ -9,6 +9,7 @@ from hubbub.errors import NotFoundError, UsageError
 from hubbub.query.saved import Kind
 from hubbub.query.syntax import all_of
 from hubbub.server.callers import Space, requires
+from hubbub.server.pages.measures import drawable
 from hubbub.server.pages.rendering import go_to, notice, render
 from hubbub.server.pages.saved import read_arguments
 from hubbub.server.pages.view import Seen
@@ -55,7 +56,7 @@ def panel(request: Request, ws: Space, view: Seen, name: str, number: int) -> Re
         kind=query.kind,
         arguments=arguments,
         # A map asks for its own cells, and keeps those that are not chosen in sight.
-        answer=None if query.kind == "map" else ws.ask(query.kind, arguments),
+        answer=None if query.kind == "map" else drawable(ws, query.kind, arguments),
         map_query=all_of(board.q, query.arguments.get("q", ""), view.get("q")),
         title=shown.title,
         view=view.at(_path(name)),

@@ -11,7 +11,7 @@ from hubbub.workspace import Workspace
 
 router = APIRouter()
 
-FACETS = ("sentiment", "group", "intent", "organization", "person", "location", "lang", "source", "hashtag")
+FACETS = ("sentiment", "group", "intent", "location", "lang", "organization", "person", "source", "hashtag")
 _VALUES_SHOWN = 6
 _VALUES_LISTED = 50
 
@@ -37,7 +37,6 @@ def discover(request: Request, ws: Space, view: Seen) -> Response:
             filters=view.filters,
             facets=names,
             facet_limit=_VALUES_SHOWN,
-            every=view.get("every", "auto"),
         )
     except UsageError as error:
         return render(request, "refused.html", 400, title="Discover", error=error)

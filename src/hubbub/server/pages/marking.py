@@ -66,7 +66,7 @@ def marked(signal: dict[str, Any], part: str) -> Iterator[Run]:
     text: str = signal[part]
 
     def here(name: str) -> list[dict[str, Any]]:
-        return [row for row in signal[name] if (row["paragraph"] == TITLE) == (part == "title")]
+        return [row for row in signal.get(name, ()) if (row["paragraph"] == TITLE) == (part == "title")]
 
     marks = []
     for fact in here("facts"):
@@ -85,4 +85,6 @@ def marked(signal: dict[str, Any], part: str) -> Iterator[Run]:
             found = re.compile(re.escape(topic["opinion"])).finditer(text, *reach)
             if spans := sorted((abs(each.start() - start), *each.span()) for each in found):
                 marks.append(Mark(*spans[0][1:], f"opinion {feeling}", f"Opinion of {topic['text']}"))
+    for opinion in here("opinions"):
+        marks.append(Mark(opinion["char_start"], opinion["char_end"], "opinion", f"Opinion: {opinion['sentiment']}"))
     return runs(text, marks)

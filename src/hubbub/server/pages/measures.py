@@ -5,13 +5,17 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from hubbub.errors import UsageError
+from hubbub.query.periods import Step
 from hubbub.query.saved import Kind
 from hubbub.server.callers import Space
 from hubbub.server.pages.rendering import render
 from hubbub.server.pages.view import Seen, View
+from hubbub.table import Table
 from hubbub.workspace import Workspace
 
 router = APIRouter()
+
+_MAX_STEPS = 5000
 
 
 @router.get("/measures")
@@ -30,12 +34,25 @@ def correlate(request: Request, ws: Space, view: Seen, lags: int = 5) -> Respons
     return _page(request, ws, view, "correlate", arguments if view.get("a") and view.get("b") else {})
 
 
+def drawable(ws: Workspace, kind: Kind, arguments: dict[str, Any]) -> Table:
+    """Runs a query, unless a rough first look shows that its chart would have too many steps."""
+    if kind in ("measure", "timeline") and (step := Step.read(str(arguments.get("every", "")))):
+        rough = {name: value for name, value in arguments.items() if name != "by"} | {"every": "auto"}
+        times = ws.ask(kind, rough).column("time")
+        if times and (steps := (times[-1] - times[0]).total_seconds() / max(step.seconds, 1)) > _MAX_STEPS:
+            raise UsageError(
+                f"That is about {steps:,.0f} steps, and a chart holds {_MAX_STEPS:,}. "
+                "Choose a longer step, a shorter period or a narrower search."
+            )
+    return ws.ask(kind, arguments)
+
+
 def _page(request: Request, ws: Workspace, view: View, kind: Kind, arguments: dict[str, Any]) -> Response:
     answer = error = None
     try:
         if arguments:
             arguments |= view.scope
-            answer = ws.ask(kind, arguments)
+            answer = drawable(ws, kind, arguments)
     except UsageError as fault:
         error = fault
     return render(

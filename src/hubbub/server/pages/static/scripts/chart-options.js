@@ -145,6 +145,7 @@ function lines({ at, labels, lines }) {
     series: lines.map(([name, values], index) => ({
       name,
       type: "line",
+      z: 10 - index,
       connectNulls: true,
       showSymbol: values.filter((value) => value != null).length < 20,
       color: colour(shade(index)),
