@@ -8,6 +8,7 @@ from hubbub.text.mentions import Wording
 from hubbub.text.rules.alphabet import CLASS_CODES, CONTINUED, OTHER_WORD, Alphabet
 
 _YEAR = re.compile(r"1[89]\d\d|20\d\d")
+_NEVER_NAMES = ("VERB", "AUX", "PART", "ADP")
 _MISTAKEN_FOR_NAMES = ("NOUN", "ADJ", "X")
 # Longer sentences are matched in pieces, which bounds the time that one pattern can take.
 _LONGEST = 120
@@ -46,11 +47,14 @@ def _class_codes(wording: Wording, alphabet: Alphabet) -> list[str]:
     text, spans = wording.reading.text, wording.reading.words
     for first, stop, _ in wording.reading.sentences:
         capitals = [word for word in range(first + 1, stop) if text[spans[word][0]].isupper()]
-        # Capitals mark names, except in a headline that has them on every word.
-        if len(capitals) < 0.6 * (stop - first):
-            for word in capitals:
-                if wording.classes[word] in _MISTAKEN_FOR_NAMES:
-                    codes[word] = CLASS_CODES["PROPN"]
+        lower = sum(text[spans[word][0]].islower() for word in range(first, stop))
+        # Capitals mark names, except in a headline that has them on its verbs too.
+        is_headline = len(capitals) > lower and any(wording.classes[word] in _NEVER_NAMES for word in capitals)
+        for word in capitals:
+            if is_headline and wording.classes[word] == "PROPN":
+                codes[word] = CLASS_CODES["NOUN"]
+            elif not is_headline and wording.classes[word] in _MISTAKEN_FOR_NAMES:
+                codes[word] = CLASS_CODES["PROPN"]
     for word, form in enumerate(wording.words):
         if form[0] in "12" and _YEAR.fullmatch(form):
             codes[word] = CLASS_CODES["YEAR"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import count
+from itertools import count, groupby
 from typing import NamedTuple
 
 from hubbub.text.rules.alphabet import ANY_CLASS, CLASS_CODES, CONTINUED, Alphabet
@@ -16,7 +16,7 @@ _TOKEN = re.compile(
     | @?\w[\w'-]*(?:\([\w'|]+\))? | \S )""",
     re.VERBOSE,
 )
-_REST_OF_ENTITY = f"(?:.{CONTINUED})*(?!.{CONTINUED})"
+_REST_OF_ENTITY = f"(?>(?:.{CONTINUED})*)"
 _ANY = f".{ANY_CLASS}{_REST_OF_ENTITY}"
 _GAP = 8
 # Every repetition is bounded, so that no pattern takes long on a long sentence.
@@ -50,13 +50,22 @@ def _bounded(digits: str, usual: int) -> int:
     return most
 
 
+def _character_set(codes: str) -> str:
+    """As ranges, since the words of a list mostly have consecutive codes, and `re` is slow to read long sets."""
+    if len(codes) == 1:
+        return codes
+    numbered = enumerate(sorted(set(codes)))
+    runs = ([code for _, code in run] for _, run in groupby(numbered, lambda pair: ord(pair[1]) - pair[0]))
+    return "[" + "".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else "".join(run) for run in runs) + "]"
+
+
 def _one_word(codes: str) -> Part:
-    return Part(f"[{codes}].", (frozenset(codes),), words=codes)
+    return Part(f"{_character_set(codes)}.", (frozenset(codes),), words=codes)
 
 
 def _one_class(codes: str) -> Part:
-    return Part(f".[{codes}]{_REST_OF_ENTITY if not codes.isupper() or not codes.isascii() else ''}",
-                (frozenset(codes),), classes=codes)  # fmt: skip
+    rest = "" if set(codes) <= set(CLASS_CODES.values()) else _REST_OF_ENTITY
+    return Part(f".{_character_set(codes)}{rest}", (frozenset(codes),), classes=codes)
 
 
 def any_of(parts: list[Part], alphabet: Alphabet) -> Part:
