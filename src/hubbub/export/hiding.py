@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
 from hubbub.analysis import TITLE
-from hubbub.resolve.pseudonyms import _IN_TEXT, Pseudonyms
+from hubbub.resolve.pseudonyms import IN_TEXT, Pseudonyms
 
 Row = dict[str, Any]
 
@@ -21,7 +21,7 @@ class _Rewritten:
         # The old start and end, and the new length, of each replaced piece.
         self._pieces: list[tuple[int, int, int]] = []
         parts, done = [], 0
-        for found in _IN_TEXT.finditer(self.original):
+        for found in IN_TEXT.finditer(self.original):
             parts += [self.original[done : found.start()], pseudonyms.text(found[0])]
             self._pieces.append((*found.span(), len(parts[-1])))
             done = found.end()

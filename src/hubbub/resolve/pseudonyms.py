@@ -17,7 +17,7 @@ from hubbub.text.words import HANDLE, URL
 _NETWORKS = ("twitter", "bluesky", "mastodon", "reddit", "facebook", "stocktwits")
 _AUTHOR_TAGS = frozenset({"author_id", "author_name", "original_author", "mention"})
 _ID_TAGS = frozenset({"repost_of", "reply_to", "quote_of"})
-_IN_TEXT = re.compile(rf"(?P<link>{URL})|(?P<mail>(?<![\w.+@-])[\w.+-]{{1,64}}@\w[\w.-]*\.\w+)|{HANDLE}|\bu/[\w-]+")
+IN_TEXT = re.compile(rf"(?P<link>{URL})|(?P<mail>(?<![\w.+@-])[\w.+-]{{1,64}}@\w[\w.-]*\.\w+)|{HANDLE}|\bu/[\w-]+")
 _STAND_IN = re.compile(r"(user_|p_|https://link\.invalid/)[0-9a-f]{16}")
 _STORED_POSTS = "SELECT 1 FROM signal_rows WHERE author != '' OR type = 'post' LIMIT 1"
 
@@ -75,7 +75,7 @@ class Pseudonyms:
         def replace(found: re.Match[str]) -> str:
             return self.link(found[0]) if found["link"] else "@" + self.author(found[0].removeprefix("u/"))
 
-        return _IN_TEXT.sub(replace, text)
+        return IN_TEXT.sub(replace, text)
 
     def url(self, url: str, kind: str) -> str:
         """An article's address names its publisher, and is kept."""
