@@ -88,6 +88,11 @@ def test_arguments_link_to_their_mentions(with_pack):
     assert (fact.sentence, fact.sentence_text) == (1, "Acme bought Borel for $2 billion.")
 
 
+def test_an_event_that_a_story_repeats_counts_once(facts):
+    story = "Quill resigned. Acme chief executive Ada Quill has stepped down. Quill's departure surprised Bo Tarn."
+    assert [roles["person"] for _, roles in facts(story, "departure")] == ["Ada Quill"]
+
+
 def test_a_sentence_of_endless_names_is_read(with_pack):
     analysis = with_pack(NAMES)("Acme , Borel - Ada Quill 's chief and the " * 150 + "Acme bought Borel")
     assert "acquisition" in [fact.type for fact in analysis.facts]

@@ -8,7 +8,7 @@ from hubbub.analysis import Analysis, Fact
 from hubbub.packs import active_packs
 from hubbub.settings import Settings
 from hubbub.signal import Signal
-from hubbub.text.facts import FactFinder
+from hubbub.text.facts import FactFinder, without_repeats
 from hubbub.text.heads import LANGUAGES
 from hubbub.text.language import foreign_language
 from hubbub.text.mentions import Wording, sentiment_of
@@ -97,14 +97,12 @@ def _genre(signal: Signal, wordings: list[Wording], analysis: Analysis) -> Genre
 
 
 def _facts(wordings: list[Wording], sentences: list[list[Spelt]], rules: Rules) -> list[Fact]:
-    """A fact that a text repeats word for word counts once."""
-    facts: dict[tuple[object, ...], Fact] = {}
+    facts: list[Fact] = []
     offset = 0
     for wording, own in zip(wordings, sentences, strict=True):
-        for fact in FactFinder(wording, rules, offset).facts(own):
-            facts.setdefault((fact.type, fact.status, *sorted(fact.roles.items())), fact)
+        facts += FactFinder(wording, rules, offset).facts(own)
         offset += len(wording.mentions)
-    return list(facts.values())
+    return without_repeats(facts) if len(facts) > 1 else facts
 
 
 def _add_opinions(

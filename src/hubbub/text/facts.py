@@ -120,6 +120,21 @@ class FactFinder:
         return mention.entity.type == kind and kind not in LITERAL_TYPES and not in_brackets
 
 
+def without_repeats(facts: list[Fact]) -> list[Fact]:
+    """A story tells of one event many times. The fullest telling stays, and of equals the first."""
+    words = [{(role, word) for role, text in fact.roles.items() for word in text.lower().split()} for fact in facts]
+    kept: list[int] = []
+    kept_with: dict[tuple[str, str, str], list[int]] = {}
+    for index in sorted(range(len(facts)), key=lambda index: -len(words[index])):
+        fact = facts[index]
+        others = min((kept_with.get((fact.type, *word), []) for word in words[index]), key=len)
+        if not any(words[index] <= words[at] and fact.status in (facts[at].status, "background") for at in others):
+            kept.append(index)
+            for word in words[index]:
+                kept_with.setdefault((fact.type, *word), []).append(index)
+    return [facts[index] for index in sorted(kept)]
+
+
 def _add(facts: list[Fact], new: Fact) -> None:
     """Two phrases of one sentence often tell of one event: "replacing Ada, who resigned"."""
     for fact in facts:
