@@ -26,7 +26,7 @@ def reject_mark(raw: str) -> str:
 
 
 def deleted_among(known: pa.Table) -> pa.ChunkedArray:
-    return known.filter(pc.field("deleted") == 1)["id"]
+    return known["id"].filter(known["deleted"].cast(pa.bool_()))
 
 
 def entries(store: Store, ids: pa.Array | pa.ChunkedArray) -> pa.Table:

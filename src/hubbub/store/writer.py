@@ -49,7 +49,7 @@ def writing(store: Store) -> Iterator[None]:
 
 def _settle(store: Store, rows: pa.Table) -> None:
     # The table's key holds the type and the time, so a row that changes either leaves a twin behind.
-    moved = (pc.field("old_time") != pc.field("time")) | (pc.field("old_type") != pc.field("type"))
+    moved = pc.or_(pc.not_equal(rows["old_time"], rows["time"]), pc.not_equal(rows["old_type"], rows["type"]))
     _bury(store, rows.select([*_LEDGER_COLUMNS, "old_type", "old_time"]).filter(moved))
     store.insert("ledger", rows.select(_LEDGER_COLUMNS))
 
@@ -91,7 +91,7 @@ def erase(store: Store, deletions: Sequence[Deletion]) -> int:
         known = entries(store, pa.array(ids, pa.string()))
         already = set(deleted_among(known).to_pylist())
         marks = {"version": pa.scalar(_DELETED_VERSION), "digest": pa.scalar(0), "written_at": _now(store)}
-        stored = known.filter(pc.field("deleted") == 0)
+        stored = known.filter(pc.equal(known["deleted"], 0))
         if len(stored):
             store.state.put("store", "purge_due", True)
         _bury(store, _stamped(stored, **marks))

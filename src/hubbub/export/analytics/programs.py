@@ -60,7 +60,7 @@ def _read_installed(name: str, module: str) -> Program:
         raise HubbubError(f"The module {module} of the analytic {name} cannot be found: {error}") from None
     if spec is None or not spec.origin:
         raise HubbubError(f"The module {module} of the analytic {name} is not installed.")
-    return _read(name, Path(spec.origin), spec.origin, spec.parent)
+    return _read(name, Path(spec.origin), spec.origin, spec.parent or "")
 
 
 def _read(name: str, path: Path, file: str, package: str = "") -> Program:

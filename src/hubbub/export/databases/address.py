@@ -49,7 +49,7 @@ class Address:
             return
         dialect, driver, extra = _SERVERS[self._scheme]
         url = self._url.set(drivername=driver)
-        url = url.update_query_dict({"connect_timeout": str(_CONNECT_SECONDS), **url.query})  # type: ignore[dict-item]
+        url = url.update_query_dict({"connect_timeout": str(_CONNECT_SECONDS), **url.query})
         try:
             engine = sa.create_engine(url)
         except ImportError:

@@ -52,7 +52,7 @@ class _Sheets:
     def _put(self, column: int, value: Any) -> None:
         if isinstance(value, bool):
             self.sheet.write_boolean(self.rows, column, value)
-        elif isinstance(value, int | Decimal) and abs(value) <= _LARGEST_EXACT:
+        elif isinstance(value, int | Decimal) and -_LARGEST_EXACT <= value <= _LARGEST_EXACT:
             self.sheet.write_number(self.rows, column, value)
         elif isinstance(value, float) and math.isfinite(value):
             self.sheet.write_number(self.rows, column, float(value))
