@@ -105,11 +105,12 @@ def test_an_event_team_compares_two_players_live_and_builds_a_dashboard(page, si
     expect(page.locator("#total")).to_have_text(str(before + 1))
 
     visit(page, "/dashboards/Cup final")
-    click(region(page, "Language").get_by_role("link", name=re.compile("^Portuguese")))
+    click(region(page, "Language").get_by_role("link", name=re.compile("^Spanish")))
     search(page, "followers:>300")
     sliced = json.loads(region(page, "Players").locator("[data-chart]").get_attribute("data-chart"))["lines"]
-    expected = site.ws.search('#cupfinal lang:pt followers:>300 person:"Tiago Valdemar"').about["total"]
-    assert sum(filter(None, dict(sliced)["Tiago Valdemar"])) == expected > 0
+    player, counts = sliced[0]
+    expected = site.ws.search(f'#cupfinal lang:es followers:>300 person:"{player}"').about["total"]
+    assert sum(filter(None, counts)) == expected > 0
 
     click(page.get_by_role("link", name="Arrange"))
     click(region(page, "Language").get_by_role("button", name="Move earlier"))
@@ -117,14 +118,14 @@ def test_an_event_team_compares_two_players_live_and_builds_a_dashboard(page, si
     settle(page)
     region(page, "Players").locator("h2").drag_to(region(page, "Language"))
     expect(page.locator(".panel h2")).to_have_text(["Players", "Language"])
-    assert state(page)["f"] == ["lang:pt"]
+    assert state(page)["f"] == ["lang:es"]
 
 
 def test_a_bi_engineer_saves_an_aggregation_and_fetches_it_with_a_key(page, site):
     visit(page, f"/discover?q=wifi&{WEEK}")
     page.get_by_text("Export", exact=True).click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="CSV").click()
+        page.get_by_role("link", name="CSV", exact=True).click()
     assert len(list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))) == total(page) > 20
 
     open_page(page, "Saved")

@@ -55,7 +55,8 @@ def coverage(table: Table, prices: Table | None, events: Sequence[Row], view: Vi
     markers = defaultdict(list)
     for event in events:
         if 0 <= (bucket := bisect_right(edges, event["time"]) - 1) < len(table):
-            markers[bucket].append({"type": wording.words(event["type"]), "text": event["sentence_text"][:160]})
+            text = event["sentence_text"] or ", ".join(event["roles"].values())
+            markers[bucket].append({"type": wording.words(event["type"]), "text": text[:160]})
     chosen = [view.get(name) for name in ("from", "to")]
     return timeline(table, view, ("from", "to")) | {
         "kind": "coverage",
