@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from hubbub.analysis import Opinion, Sentiment, Topic
-from hubbub.text.mentions import Wording, sentiment_of
+from hubbub.text.mentions import Mention, Wording, sentiment_of
 from hubbub.text.rules.format import Level
 from hubbub.text.rules.rulebook import Rules
 from hubbub.text.spans import head_runs
@@ -69,7 +69,7 @@ class Pairing:
     def _from_model(self) -> Iterator[Remark]:
         """The model's spans, less the topics and names in them and the grammar words at their ends."""
         wording = self._wording
-        spans = [*self._subjects, *wording.mentions, *self.overrides]
+        spans: list[Subject | Mention | Remark] = [*self._subjects, *wording.mentions, *self.overrides]
         taken = {word for span in spans for word in range(span.first, span.stop)}
         for run in head_runs(wording.reading, "opinion"):
             piece: list[int] = []
