@@ -37,7 +37,7 @@ FILES = {
     "one-cell.csv.gz": lambda path: path.write_bytes(endless(b'time,text\n2026-01-01,"', b"a")),
     "prose.txt.gz": lambda path: path.write_bytes(endless(b"Dear reader. ", b"On and on it goes ")),
     "deep.json": lambda path: path.write_text("[" * 1_000_000),
-    "deep.xml": lambda path: path.write_text("<a>" * 1_000_000),
+    "deep.xml": lambda path: path.write_text('<?xml version="1.0"?>' + "<a>" * 1_000_000 + "</a>" * 1_000_000),
     "laughs.xml": lambda path: path.write_text(f'<!DOCTYPE r [<!ENTITY e0 "ha">{LAUGHS}]><r><a><b>&e9;</b></a></r>'),
     "padded.docx": padded_document,
 }

@@ -31,8 +31,9 @@ def stage():
 
 @pytest.fixture
 def base(stage, tmp_path):
-    from transformers import BertConfig, BertModel
+    from transformers import BertConfig, BertModel, set_seed
 
+    set_seed(1)
     size = {"hidden_size": 24, "intermediate_size": 96, "num_hidden_layers": 5, "num_attention_heads": 12}
     BertModel(BertConfig(vocab_size=31_000, **size)).save_pretrained(tmp_path / "base")
     shutil.copy(BUNDLED / "tokenizer.json", tmp_path / "base")
@@ -48,6 +49,7 @@ def data(tmp_path):
         "intent/complaints": lambda label: {"label": label == "negative"},
         "aspects/mabsa_en": lambda label: {"targets": [seats | {"label": label, "opinion": [25, 29]}]},
         "entities/wnut17": lambda label: {"entities": [lisbon | {"type": "place"}]},
+        "silver/entities": lambda label: {"entities": [lisbon | {"type": "place"}]},
         "upos/ud_ewt": lambda label: {"words": [[0, 3, "DET"], [4, 9, "NOUN"]]},
         "silver/unlabelled": lambda label: {"text": f"Shares look {label}", "origin": "headline"},
     }

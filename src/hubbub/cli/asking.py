@@ -66,7 +66,11 @@ def without_pandas() -> Iterator[None]:
 
 def hit_columns(hits: "Table") -> list[str]:
     filled = [name for name in ("author", "sentiment", "title", "snippet") if any(hits.column(name))]
-    return ["time", *(filled or ["type", "tags", "metrics"])]
+    if not filled:
+        return ["time", "type", "tags", "metrics"]
+    outlet = ["source"] if not all(hits.column("author")) else []
+    copies = ["copies"] if any((number or 0) > 1 for number in hits.column("copies")) else []
+    return ["time", *outlet, *copies, *filled]
 
 
 def answer(table: "Table", form: Format, columns: Sequence[str] = ()) -> None:

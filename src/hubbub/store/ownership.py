@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from hubbub.errors import StoreError
 from hubbub.settings.store import StoreSettings
-from hubbub.store.connection import AwayError, Connection
+from hubbub.store.connection import Connection
 from hubbub.store.sharing import GuestConnection, Host
 
 if TYPE_CHECKING:
@@ -90,11 +89,3 @@ class Ownership:
         self._engine = self._host = None
         _engine_slot.release()
         self._claim.release()
-
-
-if __name__ == "__main__":
-    ownership = Ownership(Path(sys.argv[1]), StoreSettings.model_validate_json(sys.argv[2]))
-    with suppress(AwayError):  # another process was quicker, and is still starting
-        ownership.connect().close()
-        sys.stdin.read()
-    ownership.close()
