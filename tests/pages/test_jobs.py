@@ -100,7 +100,7 @@ def test_an_event_team_compares_two_players_live_and_builds_a_dashboard(page, si
     before = total(page)
     with clients(site) as api:
         post = {"id": "late:1", "time": "2026-02-28T21:55:00Z", "text": "What a night, what a match! #cupfinal"}
-        assert api("write").post("/api/signals", json=post).json()["new"] == 1
+        assert api("write", name="fans").post("/api/signals", json=post).json()["new"] == 1
     page.locator("h1").click()
     expect(page.locator("#total")).to_have_text(str(before + 1))
 
@@ -151,7 +151,7 @@ def test_a_data_engineer_builds_a_model_on_pushed_signals_and_correlates_it(page
         for n, load in enumerate(loads)
     ]
     with clients(site) as api:
-        assert api("write").post("/api/signals", json=ticks).json()["new"] == 60
+        assert api("write", name="sensors").post("/api/signals", json=ticks).json()["new"] == 60
 
     visit(page, "/measures?q=type:reading")
     page.locator("[data-part=aggregate]").select_option("max")

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from hubbub.server.pages import router
 from tests.fixtures.browser import settle, tab
 from tests.fixtures.serving import clients
 from tests.pages.steps import WEEK, along, click, press, region, search, state, submit, total, visit
@@ -13,6 +14,12 @@ PAGES = (
     "/discover /topics /map /companies /people /measures /measures/correlate /saved /dashboards /alerts /sources"
 ).split()
 DASHBOARDS = ("Customer voice", "News and markets", "Live event")
+
+
+@pytest.fixture(scope="module")
+def reader(site):
+    with clients(site) as api:
+        yield api("read", name="reader")
 
 
 def test_every_page_fits_a_phone_in_the_dark(browser, site):
@@ -100,12 +107,10 @@ def test_faults_are_explained_and_lose_no_input(page):
 
 
 @pytest.mark.parametrize("name", DASHBOARDS)
-def test_each_panel_of_a_packs_dashboard_has_something_to_show(site, name):
-    with clients(site) as api:
-        reader = api("read")
-        for number, panel in enumerate(site.ws.dashboard(name).panels):
-            reply = reader.get(f"/dashboards/{name}/panels/{number}")
-            assert reply.status_code == 200 and 'class="empty"' not in reply.text, panel.title
+def test_each_panel_of_a_packs_dashboard_has_something_to_show(site, reader, name):
+    for number, panel in enumerate(site.ws.dashboard(name).panels):
+        reply = reader.get(f"/dashboards/{name}/panels/{number}")
+        assert reply.status_code == 200 and 'class="empty"' not in reply.text, panel.title
 
 
 @pytest.mark.parametrize(
@@ -122,26 +127,20 @@ def test_each_panel_of_a_packs_dashboard_has_something_to_show(site, name):
         "sort=x&by=x&every=x&count=x&m=x(&a=1&b=1&sql=x&group=%00",
     ],
 )
-def test_an_address_that_was_tampered_with_never_breaks_a_page(site, state):
-    with clients(site) as api:
-        reader = api("read")
-        for path in (*PAGES[:4], *PAGES[5:8], "/company", "/dashboards/Live event", "/dashboards/Live event/panels/3"):
-            reply = reader.get(f"{path}?{state}&name=Brisalta Rail")
-            assert reply.status_code in (200, 400, 404) and "text/html" in reply.headers["content-type"], path
+def test_an_address_that_was_tampered_with_never_breaks_a_page(reader, state):
+    for path in (*PAGES[:4], *PAGES[5:8], "/company", "/dashboards/Live event", "/dashboards/Live event/panels/3"):
+        reply = reader.get(f"{path}?{state}&name=Brisalta Rail")
+        assert reply.status_code in (200, 400, 404) and "text/html" in reply.headers["content-type"], path
 
 
-def test_a_reader_is_offered_no_change_and_can_make_none(site):
+def test_a_reader_is_offered_no_change_and_can_make_none(site, reader):
     article = site.ws.search("Lunavia")[0]["id"]
-    with clients(site) as api:
-        reader = api("read")
-        for path in (*PAGES, f"/document?id={article}", "/dashboards/Live event?arrange=1"):
-            page = reader.get(path).text
-            assert "hx-post" not in page and 'hx-target="#dialog"' not in page, path
-        from hubbub.server.pages import router
-
-        changes = [re.sub(r"{\w+}", "0", route.path) for route in _routes(router) if "POST" in route.methods]
-        assert len(changes) > 10
-        assert {reader.post(path).status_code for path in changes} == {403}
+    for path in (*PAGES, f"/document?id={article}", "/dashboards/Live event?arrange=1"):
+        page = reader.get(path).text
+        assert "hx-post" not in page and 'hx-target="#dialog"' not in page, path
+    changes = [re.sub(r"{\w+}", "0", route.path) for route in _routes(router) if "POST" in route.methods]
+    assert len(changes) > 10
+    assert {reader.post(path).status_code for path in changes} == {403}
 
 
 def _routes(router):

@@ -36,7 +36,9 @@ def timeline(table: Table, view: View, parameters: Sequence[str] = ("since", "un
     """Choosing bars sets the two `parameters` of the view to their start and end."""
     edges = _edges(table)
     counts = {name: table.column(name) for name in SENTIMENTS}
-    unjudged = [total - sum(parts) for total, *parts in zip(table.column("count"), *counts.values(), strict=True)]
+    unjudged = [
+        max(total - sum(parts), 0) for total, *parts in zip(table.column("count"), *counts.values(), strict=True)
+    ]
     return {
         "kind": "timeline",
         "edges": [_wall_clock(edge, view.zone) for edge in edges],
