@@ -64,7 +64,7 @@ def test_the_example_equals_the_built_in_grid(ws, monkeypatch):
     )
     assert len(ours) > 9 and ours["count"].sum() < 150
     pd.testing.assert_frame_equal(ours, built_in[ours.columns])
-    assert set(built_in) - set(ours) == {"clause"}
+    assert set(built_in) - set(ours) == {"place", "clause"}
 
 
 def test_a_function_over_batches(space, monkeypatch):

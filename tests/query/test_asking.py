@@ -6,7 +6,7 @@ import pytest
 
 from hubbub.errors import NotFoundError, UsageError
 from hubbub.query.syntax import QueryError
-from hubbub.signal import Deletion
+from hubbub.signal import Deletion, Location, Signal
 from tests.query.samples import Mention, Sample, counts, store, workspace
 
 ACME, BOREL = Mention("organization", "Acme"), Mention("organization", "Borel")
@@ -163,6 +163,14 @@ def test_cells_and_hours_have_clauses_that_select_them(news):
     assert [(row["lat"], row["sentiment"]) for row in news.map_cells(box="50,-10,60,10")] == [(51.5, -1)]
 
 
+def test_a_cell_is_named_after_its_commonest_place(ws):
+    points = [Location(53.8, -1.55), Location(53.8, -1.55), Location(53.96, -1.08)]
+    ws.put(
+        [Signal(id=f"s:{n}", source="s", type="post", text="Late", location=point) for n, point in enumerate(points)]
+    )
+    assert [(row["place"], row["count"]) for row in ws.map_cells(zoom=3)] == [("Leeds", 3)]
+
+
 def test_related_gives_sentences_as_evidence(news):
     found = {row["value"]: row for row in news.related("Acme")}
     assert found.keys() == {"Borel", "flight", "acquisition"}
@@ -224,6 +232,8 @@ def test_commands(ws, hubbub):
     top = hubbub("top", "topics", "--query", "-late", "-f", "csv")
     assert top.stdout.splitlines()[1].startswith("flight,2,") and "1 hidden as noise" in top.stderr
     assert "Acme will buy Borel." in hubbub("related", "Borel").stdout
+    assert "buyer: Acme" in hubbub("facts", "Borel").stdout
+    assert hubbub("search", "Borel").stdout.split()[:3] == ["time", "source", "copies"]
     hubbub("fields", "people", "--label", "Who", "--group", "Press", "--hide")
     ws.reload_settings()
     shown = next(row for row in ws.fields() if row["name"] == "person")

@@ -44,22 +44,23 @@ def week(matches: Matches) -> Table:
     return table_of(rows, {"weekday": WHOLE, "hour": WHOLE, **SENTIMENT, "clause": TEXT}, matches.about())
 
 
-def map_cells(matches: Matches, zoom: int, box: str | None = None, limit: int = 5000) -> Table:
-    """Cells are squares of latitude and longitude; each zoom level halves their sides."""
+def map_cells(matches: Matches, zoom: int, box: str | None = None, limit: int = 5000, named: bool = False) -> Table:
+    """Cells are squares of latitude and longitude; each zoom level halves their sides. A drawn map needs no names."""
+    name = "topKIf(1, 50)(place, place != '')[1]" if named else "''"
     size = 360 / _CELLS_PER_TILE / 2 ** between("zoom", zoom, 0, 20)
     located = matches.where(box_test(box) if box else "isNotNull(lat) AND isNotNull(lon)")
     rows = matches.request.rows(
         f"SELECT toInt32(floor(assumeNotNull(lat) / {size!r})) AS y, "
         f"toInt32(floor(assumeNotNull(lon) / {size!r})) AS x, avg(lat) AS mean_lat, avg(lon) AS mean_lon, "
-        f"{matches.sentiment_counts()}, count() OVER () AS cells, sum(count) OVER () AS located "
+        f"{name} AS main_place, {matches.sentiment_counts()}, count() OVER () AS cells, sum(count) OVER () AS located "
         f"FROM {located.rows} GROUP BY y, x ORDER BY count DESC, y, x LIMIT {between('limit', limit, 1, MAX_CELLS)}"
     )
     for row in rows:
         y, x = row["y"], row["x"]
         sides = {"south": y * size, "west": x * size, "north": (y + 1) * size, "east": (x + 1) * size}
         row |= sides | {"lat": row["mean_lat"], "lon": row["mean_lon"], "sentiment": net_sentiment(row)}
-        row["clause"] = clause("box", ",".join(map(repr, sides.values())))
+        row |= {"place": row["main_place"], "clause": clause("box", ",".join(map(repr, sides.values())))}
     columns = dict.fromkeys(("lat", "lon", "south", "west", "north", "east"), NUMBER)
     whole = rows[0] if rows else {"cells": 0, "located": 0}
     about = matches.about(zoom=zoom, located=whole["located"], truncated=whole["cells"] > len(rows))
-    return table_of(rows, columns | SENTIMENT | {"clause": TEXT}, about)
+    return table_of(rows, columns | SENTIMENT | {"place": TEXT, "clause": TEXT}, about)

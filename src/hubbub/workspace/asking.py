@@ -144,7 +144,7 @@ class Asking(WorkspaceBase):
         """Counts and sentiment by map cell, at a zoom from 0 to 20. `box` is south,west,north,east."""
         from hubbub.query.charts import map_cells
 
-        return map_cells(self._matches(q, since, until, count, noise), zoom, box, limit)
+        return map_cells(self._matches(q, since, until, count, noise), zoom, box, limit, named=True)
 
     @operation("read", "GET /api/related")
     def related(

@@ -155,8 +155,12 @@ def _show_notices(notices: "Table", form: Format, *more: str) -> None:
     if form is Format.table:
         notices = Table.of(
             {"time": row["time"], "notice": row["title"], "what changed": drivers_in_words(row)}
-            | {"example": next((one["title"] or one["text"] for one in row["examples"]), "")[:100]}
+            | {"example": _brief(next((one["title"] or one["text"] for one in row["examples"]), ""))}
             | {name: row[name] for name in more}
             for row in notices
         )
     show(notices, form)
+
+
+def _brief(text: str) -> str:
+    return text if len(text) <= 100 else text[:99] + "…"

@@ -136,7 +136,12 @@ def facts(
     form: FormatOption = Format.table,
 ) -> None:
     """List acquisitions, appointments and other facts, with their sentences."""
+    from hubbub.table import Table
+
     found = workspace().facts(name, kind, query, since, until, background, limit)
+    if form is Format.table:
+        worded = (row | {"roles": "; ".join(map(": ".join, dict(row["roles"]).items()))} for row in found)
+        found = Table.of(worded, **found.about)
     answer(found, form, ["time", "type", "status", "roles", "sentence_text"])
 
 
@@ -154,7 +159,7 @@ def map_cells(
 ) -> None:
     """Count signals and their sentiment by map cell."""
     cells = workspace().map_cells(query, since, until, zoom, None, limit, count.value, noise)
-    answer(cells, form, ["lat", "lon", "count", "negative", "neutral", "positive", "sentiment"])
+    answer(cells, form, ["place", "lat", "lon", "count", "negative", "neutral", "positive", "sentiment"])
 
 
 @app.command()
