@@ -60,3 +60,11 @@ def test_a_link_never_reaches_a_private_address(service):
     signal = post(1, service.on("/pier", page()))
     LinksEnricher(LinksSettings(), quick_context()).enrich([signal])
     assert (signal.tags["link_failed"], service.requests) == (["refused"], [])
+
+
+def test_posts_in_a_table_get_influence_and_still_load_once(ws, tmp_path):
+    (posts := tmp_path / "posts.csv").write_text("Text,Followers\nThe ferry is late again,9999\nA calm crossing,\n")
+    (totals := tmp_path / "totals.csv").write_text("date,followers\n2026-03-25,9999\n")
+    assert ws.ingest([posts, totals]).new == ws.ingest([posts, totals]).known == 3
+    found = ws.sql("SELECT text, metrics['influence'] AS value FROM signals WHERE mapContains(metrics, 'influence')")
+    assert list(found) == [{"text": "The ferry is late again", "value": 50}]

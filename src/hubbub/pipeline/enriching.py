@@ -1,7 +1,7 @@
 """Runs the enabled enrichers over a stream of records."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -42,7 +42,7 @@ class Enrichers:
             return
         waiting: list[Signal] = []
         for record in records:
-            if isinstance(record, Signal) and self._wanted(record.type):
+            if isinstance(record, Signal) and self._wanted(record.type, record.metrics):
                 waiting.append(record)
                 if len(waiting) == _AT_ONCE:
                     yield from self._enriched(waiting)
@@ -54,11 +54,12 @@ class Enrichers:
             yield from self._tables(record) if isinstance(record, pa.Table) else [record]
         yield from self._enriched(waiting)
 
-    def _wanted(self, kind: str) -> bool:
-        return any(not enricher.types or kind in enricher.types for enricher in self._enabled.values())
+    def _wanted(self, kind: str, metrics: Collection[str]) -> bool:
+        return any(_takes(enricher, kind, metrics) for enricher in self._enabled.values())
 
     def _tables(self, table: pa.Table) -> Iterator[pa.Table]:
-        if not any(map(self._wanted, pc.unique(table["type"]).to_pylist())):
+        metrics = {name for chunk in table["metrics"].chunks for name in pc.unique(chunk.keys).to_pylist()}
+        if not any(self._wanted(kind, metrics) for kind in pc.unique(table["type"]).to_pylist()):
             yield table
             return
         for start in range(0, len(table), _AT_ONCE):
@@ -71,7 +72,7 @@ class Enrichers:
 
     def _enriched(self, signals: list[Signal]) -> list[Signal]:
         for name, enricher in self._enabled.items():
-            if chosen := [signal for signal in signals if not enricher.types or signal.type in enricher.types]:
+            if chosen := [signal for signal in signals if _takes(enricher, signal.type, signal.metrics)]:
                 self._run(name, chosen)
         return signals
 
@@ -88,3 +89,9 @@ class Enrichers:
             else:
                 tags = signals[0].tags
                 signals[0].tags = tags | {"enricher_failed": [*tags.get("enricher_failed", ()), name]}
+
+
+def _takes(enricher: Enricher[Any], kind: str, metrics: Collection[str]) -> bool:
+    if enricher.types and kind not in enricher.types:
+        return False
+    return not enricher.metrics or any(name in metrics for name in enricher.metrics)

@@ -25,6 +25,8 @@ class Enricher(ABC, Generic[S]):
     Settings: ClassVar[type[EnricherSettings]] = EnricherSettings
     # The types of signal that it is given. Empty: all.
     types: ClassVar[tuple[str, ...]] = ()
+    # Of those, it is given only the signals that have one of these metrics. Empty: all.
+    metrics: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
         for base in vars(cls).get("__orig_bases__", ()):

@@ -21,11 +21,12 @@ class InfluenceSettings(EnricherSettings):
 class InfluenceEnricher(Enricher[InfluenceSettings]):
     """The author's influence from 0 to 100, from followers and from reactions to the post."""
 
-    types = ("post",)
+    types = ("post", "row")
+    metrics = ("followers", *_WEIGHTS)
 
     def enrich(self, signals: list[Signal]) -> None:
         for signal in signals:
-            if not signal.metrics.keys().isdisjoint(("followers", *_WEIGHTS)):
+            if not signal.metrics.keys().isdisjoint(self.metrics):
                 signal.metrics = {"influence": influence(signal.metrics)} | signal.metrics
 
 
