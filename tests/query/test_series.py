@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 
 from hubbub.errors import NotFoundError, UsageError
+from hubbub.signal import Signal
 from tests.query.samples import Mention, Sample, store, workspace
 
 ACME = [Mention("cashtag", "$ACME")]
@@ -67,6 +68,12 @@ def test_a_day_with_no_posts_counts_0_and_has_no_sentiment(sydney):
 def test_what_is_said_after_the_close_belongs_to_the_next_trading_day(sydney):
     sentiment = by_day(sydney.measure("sentiment()", "ticker:ACME", every="trading-day"))
     assert sentiment == {9: -1, 10: None, 11: None, 12: None, 15: 1, 17: 0}
+
+
+def test_trading_days_end_with_the_period(ws):
+    days = [datetime(2026, 6, day, tzinfo=UTC) for day in range(8, 13)]
+    ws.put([Signal(id=f"bar:{day}", source="bars", type="tick", time=day, metrics={"close": day.day}) for day in days])
+    assert by_day(ws.measure("price()", since="2026-06-09", until="2026-06-10", every="trading-day")) == {9: 9, 10: 10}
 
 
 @pytest.mark.parametrize("every", ["1d", "trading-day"])

@@ -1,6 +1,6 @@
 """Buckets that end when the market closes, so that what is said later belongs to the next trading day."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
@@ -69,7 +69,11 @@ def trading_buckets(
     edges = list(ends.values())
     low, high = (micros(_moment(edge, request.zone, market)) for edge in span)
     begin, stop = max(bisect_right(edges, low) - 1 - earlier, 0), bisect_right(edges, high) + 1
-    return Buckets(every, edges[begin:stop], list(ends)[begin + 1 : stop], moment)
+    labels = list(ends)
+    if until := question.period.until:
+        # The evening of the period's last day would bring in the whole of a day that was not asked for.
+        stop = min(stop, max(bisect_left(labels, micros(until)), bisect_right(edges, low) + 1))
+    return Buckets(every, edges[begin:stop], labels[begin + 1 : stop], moment)
 
 
 def _moment_sql(zone: str, market: str) -> str:
