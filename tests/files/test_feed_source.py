@@ -103,6 +103,17 @@ def test_a_page_that_fails_for_a_while_is_fetched_on_a_later_poll(service, failu
     assert "If-None-Match" not in service.seen("/feed")[1].headers
 
 
+@pytest.mark.parametrize("at_first", [{"articles": False}, {"context": quick_context(name="times")}])
+def test_missing_pages_are_fetched_once_the_settings_allow_it(service, at_first):
+    service.on("/pier", page())
+    url = service.on("/feed", Answer(PIER, headers={"ETag": '"1"'}))
+    (first,), cursor = poll(reader(url, **at_first))
+    (second,), cursor = poll(reader(url), cursor)
+    assert (first.text, second.text, second.id) == ("Shut for repairs.", ARTICLE, first.id)
+    assert "If-None-Match" not in service.seen("/feed")[1].headers
+    assert poll(reader(url), cursor)[0] == []
+
+
 def test_a_page_that_keeps_failing_is_given_up(service):
     service.on("/pier", Answer(status=500))
     source, cursor = reader(service.on("/feed", PIER)), None

@@ -38,6 +38,7 @@ class _Seen(msgspec.Struct, array_like=True):
     version: int
     # Further tries of its page.
     tries_left: int = 0
+    has_page: bool = False
 
 
 class _Cursor(msgspec.Struct):
@@ -45,6 +46,8 @@ class _Cursor(msgspec.Struct):
     url: str = ""
     validators: dict[str, str] = {}
     seen: dict[str, _Seen] = {}
+    # The private networks that its pages could be on, or None if pages were not wanted.
+    reach: list[str] | None = None
 
 
 class FeedReader(Reader[FeedSettings]):
@@ -79,6 +82,7 @@ class FeedReader(Reader[FeedSettings]):
 
     def read(self, cursor: Any) -> Iterator[Record | Checkpoint]:
         state = msgspec.convert(cursor or {}, _Cursor)
+        self._follow_settings(state)
         url = state.url or self.settings.target
         reply = pages.get_if_changed(self.context, url, state.validators, link=self._is_link(url))
         if reply is None:
@@ -90,13 +94,23 @@ class FeedReader(Reader[FeedSettings]):
                 raise SourceError(f"{reply.address}: {error}", "If that lasts, check the address.") from None
             url, reply, feed = self._discover(reply)
         entries = _current(feed)
-        state = _Cursor(url, {}, {key: seen for key, seen in state.seen.items() if key in entries})
+        state = _Cursor(url, {}, {key: seen for key, seen in state.seen.items() if key in entries}, state.reach)
         yield from self._news(entries, state)
         # While pages are owed, their entries are needed again even if the feed stays the same.
         if not any(seen.tries_left for seen in state.seen.values()):
             state.validators = pages.validators(reply)
         if (saved := _as_json(state)) != cursor:
             yield Checkpoint(saved)
+
+    def _follow_settings(self, state: _Cursor) -> None:
+        """Missing pages are owed again once the user asks for articles, or allows their network."""
+        allowed = list(map(str, self.context.network.settings.allow_private))
+        reach = allowed if self.settings.articles else None
+        if reach != state.reach and reach is not None:
+            for seen in state.seen.values():
+                if not seen.has_page:
+                    seen.tries_left, state.validators = pages.PAGE_TRIES, {}
+        state.reach = reach
 
     def _news(self, entries: dict[str, Signal], state: _Cursor) -> Iterator[Record | Checkpoint]:
         """New and changed entries, and those whose page is still owed."""
@@ -112,6 +126,7 @@ class FeedReader(Reader[FeedSettings]):
                 now = before
             wants_page = self.settings.articles and bool(signal.url)
             now.tries_left = self._complete(signal, now.tries_left, silent_hosts) if wants_page else 0
+            now.has_page = wants_page and "fetch_failed" not in signal.tags
             # The poll has settled which version is the newest, also where a publisher forgets to say so.
             signal.version = LATEST
             yield signal
