@@ -148,3 +148,16 @@ def test_damage_anywhere_gives_records_or_rejects_and_never_an_exception(data):
     found = read(content[:at] + data.draw(st.binary(max_size=3)) + content[at + data.draw(st.integers(0, 40)) :])
     assert len(signal_table(found.signals)) == len(found.signals)
     assert all(f"{reject.position}{reject.cause}{reject.raw}".encode() for reject in found.rejects)
+
+
+def test_documents_in_a_folder_are_one_source(tmp_path):
+    (folder := tmp_path / "clippings" / "may").mkdir(parents=True)
+    (folder / "pier.txt").write_text("The pier is shut for repairs.")
+    (folder / "ferry.txt.gz").write_bytes(gzip.compress(b"The ferry sails again on Monday."))
+    (folder / "more.zip").write_bytes(zipped({"harbour.txt": b"The harbour is being dredged."}))
+    assert [signal.source for signal in read_paths([str(folder.parent)], ReadOptions())] == [
+        "clippings",
+        "more.zip",
+        "clippings",
+    ]
+    assert [signal.source for signal in read_paths([str(folder / "pier.txt")], ReadOptions())] == ["pier.txt"]

@@ -17,6 +17,8 @@ from hubbub.sources.times import find_zone
 STANDARD_INPUT = "-"
 
 Progress = Callable[[int, int], None]
+# A file, or None for standard input, and the name of the folder in which it was found.
+_Found = tuple[Path | None, str | None]
 
 
 def read_paths(
@@ -24,14 +26,15 @@ def read_paths(
 ) -> Iterator[Record]:
     """`on_progress` gets the bytes done and the bytes in all, which is 0 where a pipe leaves it unknown."""
     _check(options)
-    files: list[tuple[Path | None, bool]] = []
+    files: list[_Found] = []
     for path in paths:
         if path == STANDARD_INPUT:
-            files.append((None, False))
+            files.append((None, None))
         elif path and Path(path).is_dir():
-            files += ((file, True) for file in folder_files(Path(path)))
+            folder = Path(path).resolve().name.encode(errors="replace").decode()
+            files += ((file, folder) for file in folder_files(Path(path)))
         elif path and Path(path).exists():
-            files.append((Path(path), False))
+            files.append((Path(path), None))
         else:
             raise UsageError(f"There is no file or folder at {path!r}.")
     return labelled(_read_files(files, options, on_progress), options)
@@ -51,9 +54,9 @@ def _check(options: ReadOptions) -> None:
         raise UsageError(f"Unknown encoding {options.encoding!r}. Use a name such as cp1252.") from None
 
 
-def _read_files(files: list[tuple[Path | None, bool]], options: ReadOptions, on_progress: Progress) -> Iterator[Record]:
+def _read_files(files: list[_Found], options: ReadOptions, on_progress: Progress) -> Iterator[Record]:
     sizes = [path.stat().st_size if path and path.is_file() else None for path, _ in files]
-    piped = any(size is None and not listed for size, (_, listed) in zip(sizes, files, strict=True))
+    piped = any(size is None and folder is None for size, (_, folder) in zip(sizes, files, strict=True))
     total = 0 if piped else sum(size or 0 for size in sizes)
     done = file_end = 0
 
@@ -63,14 +66,14 @@ def _read_files(files: list[tuple[Path | None, bool]], options: ReadOptions, on_
         on_progress(done, total)
 
     reader = FileReader(options, advance)
-    for (path, listed), size in zip(files, sizes, strict=True):
+    for (path, folder), size in zip(files, sizes, strict=True):
         file_end += size or 0
         try:
             if path is None:
                 yield from reader.read(sys.stdin.buffer, "stdin")
             else:
                 with path.open("rb") as file:
-                    yield from reader.read(file, path.as_posix(), listed=listed)
+                    yield from reader.read(file, path.as_posix(), folder=folder)
         except OSError as error:
             name = str(path).encode(errors="replace").decode()
             cause = f"It cannot be opened ({error.strerror}). Check that it exists and that you may read it."

@@ -77,10 +77,13 @@ class FileReader:
         self._skipped = 0
         self._first_skipped = ""
 
-    def read(self, stream: BinaryIO, path: str, *, listed: bool = False) -> Iterator[Record]:
+    def read(self, stream: BinaryIO, path: str, *, folder: str | None = None) -> Iterator[Record]:
+        """`folder` is the name of the folder that was asked for, if the file was found in one."""
         path = path.encode(errors="replace").decode()
-        place = _Place(path, PurePosixPath(path).name, listed=listed)
+        place = _Place(path, PurePosixPath(path).name, listed=folder is not None)
         self._source = place.name
+        # A folder of a thousand documents is one source, as an archive of them is.
+        self._collection = folder or place.name
         self._allowance = limits.Allowance()
         self._copies: Counter[str] = Counter()
         original = stream if stream.seekable() and stream.tell() == 0 else None
@@ -141,6 +144,7 @@ class FileReader:
     def _member(self, open_stream: Callable[[], IO[bytes]], name: str, parent: _Place) -> Iterator[Record]:
         inner = PurePosixPath(name.encode(errors="replace").decode())
         place = _Place(f"{parent.path}/{inner}", inner.name, parent.depth + 1, listed=True)
+        self._collection = self._source
         return self._guarded(open_stream, place, self._allowance.spend)
 
     def _zip(self, file: BinaryIO, place: _Place) -> Iterator[Record]:
@@ -153,7 +157,7 @@ class FileReader:
                     yield from self._placed(read_table(file, "excel", place.name, self._options), place)
                 else:
                     check_office_size(archive)
-                    yield from self._placed([office_signal(kind, file, self._source, self._options.zone)], place)
+                    yield from self._placed([office_signal(kind, file, self._collection, self._options.zone)], place)
                 return
             wanted = set(worth_reading([member.filename for member in members]))
             for member in sorted(members, key=lambda member: member.filename):
@@ -185,10 +189,11 @@ class FileReader:
         elif kind in ("excel", "parquet", "PDF"):
             with seekable(stream, original) as file:
                 if kind == "PDF":
-                    yield office_signal(kind, file, source, options.zone)
+                    yield office_signal(kind, file, self._collection, options.zone)
                 else:
                     yield from read_table(file, "excel" if kind == "excel" else "parquet", place.name, options)
         elif kind in ("mail", "mailbox"):
+            source = source if kind == "mailbox" else self._collection
             yield from mail_records(stream, kind == "mailbox", place.name, source, options.zone)
         elif kind in _REFUSALS:
             raise InputError(_REFUSALS[kind])
@@ -199,9 +204,9 @@ class FileReader:
             elif kind == "html":
                 from hubbub.sources.documents.html import page_signal
 
-                yield page_signal(decode(data, encoding) if encoding else data, source, zone=options.zone)
+                yield page_signal(decode(data, encoding) if encoding else data, self._collection, zone=options.zone)
             else:
-                yield text_signal(decode(data, encoding), source, options)
+                yield text_signal(decode(data, encoding), self._collection, options)
 
     def _placed(self, records: Iterable[Record], place: _Place) -> Iterator[Record]:
         for record in records:
