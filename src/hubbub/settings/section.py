@@ -14,5 +14,5 @@ class Section(BaseModel):
 def secret(variable: str) -> str:
     """Settings name the environment variable that holds a secret, never the secret itself."""
     if not (value := os.environ.get(variable)):
-        raise HubbubError(f"The environment variable {variable} is not set. Export it, then try again.")
+        raise HubbubError(f"The environment variable {variable} is not set. Export it, then start hubbub again.")
     return value
