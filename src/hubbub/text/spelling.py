@@ -8,6 +8,7 @@ from hubbub.text.mentions import Wording
 from hubbub.text.rules.alphabet import CLASS_CODES, CONTINUED, OTHER_WORD, Alphabet
 
 _YEAR = re.compile(r"1[89]\d\d|20\d\d")
+_MODEL_NUMBER = re.compile(r"\b[A-Z]{1,3}-\d+\w*")
 _NEVER_NAMES = ("VERB", "AUX", "PART", "ADP")
 _MISTAKEN_FOR_NAMES = ("NOUN", "ADJ", "X")
 # Longer sentences are matched in pieces, which bounds the time that one pattern can take.
@@ -65,6 +66,10 @@ def _class_codes(wording: Wording, alphabet: Alphabet) -> list[str]:
         # The model reads an article in passages, so it cannot know a surname from the full name before it.
         kind = "person" if entity.text in surnames and not entity.name else entity.type
         codes[first:stop] = [alphabet.type_code(kind), *CONTINUED * (stop - first - 1)][: stop - first]
+    for match in _MODEL_NUMBER.finditer(text) if "-" in wording.words else ():
+        first, stop = wording.reading.words_at(*match.span())
+        if codes[first] != CONTINUED and not any(one.first == first and one.entity.name for one in wording.mentions):
+            codes[first:stop] = [alphabet.type_code("model"), *CONTINUED * (stop - first - 1)]
     return codes
 
 
