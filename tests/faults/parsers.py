@@ -28,7 +28,8 @@ PAYLOADS = [
      "collection": "app.bsky.feed.post", "record": {"text": "Bus", "createdAt": "2026-03-03T08:15:00Z"}}},
     {"id": "1", "uri": "https://a.example/1", "content": "<p>Bus</p>", "created_at": "2026-03-03T08:15:00Z",
      "account": {"acct": "demo", "id": "7"}, "tags": [{"name": "bus"}], "spoiler_text": ""},
-    {"kind": "Listing", "data": {"children": [{"kind": "t1", "data": {"name": "t1_a", "body": "Bus", "created_utc": 1e9}}]}},
+    {"kind": "Listing", "data": {"children": [
+        {"kind": "t1", "data": {"name": "t1_a", "body": "Bus", "created_utc": 1e9}}]}},
     {"data": [{"id": "1_2", "message": "Bus", "created_time": "2021-07-09T19:09:52+0000", "message_tags": {"0": []}}]},
     {"time": "3 Mar 2026 9:30am EDT", "price": "1,234.5", "site": {"lat": 1, "lon": 2}, "tags": ["a", "b"]},
 ]  # fmt: skip
@@ -74,13 +75,16 @@ SEEDS = {
     ],
     mapping: ['records = "$.data[*]"\nid = "$.id"\ntext = ["$.a", "$..b"]\n[tags]\nk = "$.t[?@.x > 1].name"\n'],
     pushed: [
-        '[{"id": "1", "time": "2026-03-03", "text": "Bus", "tags": {"a": ["b", 1]}, "metrics": {"c": 1.5}, "lat": 1, "lon": 2}]',
-        '{"EventTime": "4:05 PM - 3 Mar 2026", "Tags": [{"Site": {"Lat": -33.9, "Lon": 151.2}}], "Values": [{"Bid": 1}]}',
+        '[{"id": "1", "time": "2026-03-03", "text": "Bus", '
+        '"tags": {"a": ["b", 1]}, "metrics": {"c": 1.5}, "lat": 1, "lon": 2}]',
+        '{"EventTime": "4:05 PM - 3 Mar 2026", '
+        '"Tags": [{"Site": {"Lat": -33.9, "Lon": 151.2}}], "Values": [{"Bid": 1}]}',
     ],
     payload: [
         *map(json.dumps, PAYLOADS),
         'Prices\n\nDate;Close;Note\n25/04/2026;1,5;"a ""b"""\n03/04/2026;2,5;c\n',
-        "<rss><channel><item><title>A & B</title><pubDate>Tue, 03 Mar 2026 08:15:00 +1100</pubDate></item></channel></rss>",
+        "<rss><channel><item><title>A & B</title>"
+        "<pubDate>Tue, 03 Mar 2026 08:15:00 +1100</pubDate></item></channel></rss>",
         '<rows><row id="1"><time>2026-03-03</time><text>Bus</text></row><row id="2"><text>Tram</text></row></rows>',
     ],
 }
