@@ -55,14 +55,10 @@ class Ownership:
             raise StoreError(f"Cannot write to {self._folder}: {error.strerror}.") from None
         if not _engine_slot.acquire(blocking=False):
             self._claim.release()
+            if self._child and self._child.poll():
+                raise StoreError(f"The process for the store in {self._folder} failed; its message is above.")
             if self._child is None or self._child.poll() is not None:
-                command = [
-                    sys.executable,
-                    "-m",
-                    __name__,
-                    str(self._folder),
-                    self._settings.model_dump_json(),
-                ]
+                command = [sys.executable, "-m", "hubbub.store", str(self._folder), self._settings.model_dump_json()]
                 self._child = subprocess.Popen(command, stdin=subprocess.PIPE)
             return False
         try:
