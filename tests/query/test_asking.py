@@ -116,6 +116,8 @@ def test_users_text_stays_text(news):
         ("a close:high", "position 3 .* holds numbers"),
         ("time:[soon TO *]", "position 1 .* not a time"),
         ("near:London", "latitude"),
+        ("flight sentiment:negativ", "position 8 .* negative, neutral or positive"),
+        ("weekday:weekend", "mon, tue"),
         ("flight~5", "2 edits"),
     ],
 )

@@ -70,6 +70,11 @@ def test_what_is_said_after_the_close_belongs_to_the_next_trading_day(sydney):
     assert sentiment == {9: -1, 10: None, 11: None, 12: None, 15: 1, 17: 0}
 
 
+def test_prices_sought_by_a_word_are_explained(sydney):
+    with pytest.raises(UsageError, match=r"first measure.* by their ticker"):
+        sydney.correlate("returns", "count()", "organization:Acme")
+
+
 def test_trading_days_end_with_the_period(ws):
     days = [datetime(2026, 6, day, tzinfo=UTC) for day in range(8, 13)]
     ws.put([Signal(id=f"bar:{day}", source="bars", type="tick", time=day, metrics={"close": day.day}) for day in days])

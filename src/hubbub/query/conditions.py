@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from hubbub.errors import UsageError
-from hubbub.query.fields import CURRENT_FACT, WEEKDAYS, Field, find_field
+from hubbub.query.fields import CURRENT_FACT, TONES, WEEKDAYS, Field, find_field
 from hubbub.query.periods import INSTANT, read_span, time_sql
 from hubbub.query.request import Request
 from hubbub.query.syntax import And, Node, Not, Or, QueryError, Range, Term, leaves, parse
@@ -15,6 +15,8 @@ from hubbub.resolve.lookup import keys_named, topic_keys
 _MARKED = {"#": "hashtag", "@": "handle", "$": "cashtag"}
 _MARKED_WORD = re.compile(r"[#@]\w[\w.@*-]*|\$[A-Za-z][\w.*-]*")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+# A slip in one of these would match nothing, and an alert on it would never fire.
+_CHOICES = {"sentiment": TONES, "strength": ("none", "mild", "strong"), "weekday": WEEKDAYS}
 _METRES = {"": 1000, "km": 1000, "m": 1, "mi": 1609.344}
 
 
@@ -168,6 +170,9 @@ def _value_test(request: Request, field: Field, leaf: Term | Range) -> str:
         if not leaf.pattern and (special := _special_test(request, field, leaf.text)):
             return special
     exact = isinstance(leaf, Term) and not leaf.pattern and leaf.distance is None
+    choices = _CHOICES.get(field.name) if exact and not field.many else None
+    if isinstance(leaf, Term) and choices and leaf.text.lower() not in ("", *choices):
+        raise UsageError(f"{field.name} is {', '.join(choices[:-1])} or {choices[-1]}.")
     if isinstance(leaf, Term) and exact and field.key == "topic_key":
         return _topic_test(request, field, leaf)
     return _looked_up_test(request, field, leaf) if field.lookup else _text_test(request, field.key, leaf)

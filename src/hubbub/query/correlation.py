@@ -89,7 +89,9 @@ def _over_time(question: Question, pair: list[Expression], every: str) -> Series
         totals = [measures.measured[aggregate].matches.totals for aggregate in aggregates(expression)]
         ends = [end for one in totals for end in (one.first, one.last) if end]
         if not ends:
-            raise UsageError(f"No signals match the {'second' if spans else 'first'} measure.")
+            priced = any(measures.measured[aggregate].is_price for aggregate in aggregates(expression))
+            hint = " Prices are found by their ticker, as in ticker:ACME, not by a company's name." if priced else ""
+            raise UsageError(f"No signals match the {'second' if spans else 'first'} measure.{hint}")
         spans.append((min(ends), max(ends)))
     first, last = max(first for first, _ in spans), min(last for _, last in spans)
     if first > last:
