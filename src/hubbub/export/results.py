@@ -43,7 +43,7 @@ class Result:
     def refuse_text(self) -> None:
         """Nothing tells which of a free query's columns hold authors."""
         for field in self.schema:
-            if field.name != "clause" and not pa.types.is_primitive(field.type):
+            if field.name not in ("clause", "place") and not pa.types.is_primitive(field.type):
                 raise UsageError(
                     f"The column {field.name} of {self.name} may name authors, and cannot be pseudonymised. "
                     "Export a search, or a result with numbers and times alone."
