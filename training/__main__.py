@@ -51,7 +51,7 @@ def distil(
     seed: int = 1,
 ) -> None:
     """Train the student, on gold labels and any teachers' labels."""
-    examples = load_examples(data, "student")
+    examples, unlabelled = load_examples(data, "student"), labelling.unlabelled_examples(data)
     start = BUNDLED if base == "bundled" else Path(base)
     if (start / "model.onnx").exists():
         weights, tokenizer = read_back(start / "model.onnx"), Tokenizer.from_file(str(start / "tokenizer.json"))
@@ -59,10 +59,11 @@ def distil(
         weights, tokenizer = load_run(start)
     else:
         # Spanish and Portuguese are a small part of the texts, and would otherwise lose their pieces.
-        texts = examples + labelling.unlabelled_examples(data)
+        texts = examples + unlabelled
         forms = (form for text in texts for form in text.forms * (1 if text.lang == "en" else 4))
         weights, tokenizer = cut_vocabulary(*load_pretrained(base), forms, vocabulary)
-    examples = labelling.with_soft_labels(examples, teachers or []) + (invented_examples() if invented else [])
+    examples = labelling.with_soft_labels(examples, unlabelled, teachers or []) + labelling.ordinary_posts(unlabelled)
+    examples += invented_examples() if invented else []
     fit(weights, tokenizer, examples, Schedule(steps, batch_tokens, rate, hold, final_rate, seed=seed), run)
 
 

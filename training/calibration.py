@@ -16,6 +16,7 @@ from hubbub.text.model import Calibration, Floats, Manifest, Model
 from hubbub.text.reading import Reading, message_probabilities
 from hubbub.text.spans import entity_type, head_runs
 from training.examples import Row, read_rows
+from training.labelling import is_held_out, unlabelled_examples
 from training.sets import NAMES
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,6 @@ _SENTIMENT_SETS = {
     "sentiment/twitter_financial_news": macro_f1,
     "sentiment/xlmt_pt": macro_f1,
     "sentiment/tweets_uy": macro_f1,
-    "sentiment/afrisenti_pt": macro_f1,
 }
 _IRONY_SETS = ("irony/tweeteval_irony", "irony/isarcasmeval_en")
 _ASPECT_SETS = ("aspects/mabsa_en", "aspects/mabsa_es", "aspects/mabsa_pt", "aspects/mams", "aspects/dmaste")
@@ -63,10 +63,11 @@ def _fit(model: Model, data: Path, limit: int) -> dict[str, Calibration]:
         rows = rows[:: max(1, len(rows) // most)]
         return _Dev(rows, [Reading.of(row.get("text_no_tags") or row["text"], model) for row in rows])
 
+    stream = [Reading.of(post.text, model) for post in unlabelled_examples(data) if is_held_out(post) and post.words]
     sentiment = {name: found for name in _SENTIMENT_SETS if (found := dev(name)).rows}
     return {
         "sentiment": _sentiment(sentiment),
-        "irony": _irony([dev(name) for name in _IRONY_SETS], sentiment["sentiment/tweeteval_sentiment"]),
+        "irony": _irony([dev(name) for name in _IRONY_SETS], _Dev([], stream[: 2 * limit])),
         "complaint": Calibration(_temperature([dev("intent/complaints")], "complaint")),
         "aspect": _spans("aspect", [dev(name, limit // 3) for name in _ASPECT_SETS], _topic_score),
         "entity": _spans("entity", [dev(name, limit // 2) for name in _ENTITY_SETS], _entity_score),
@@ -98,12 +99,13 @@ def _irony(sets: list[_Dev], ordinary: _Dev) -> Calibration:
     sets = [found for found in sets if found.rows]
     scale = _temperature(sets, "irony")
     odds = [np.diff(found.logits("irony"))[:, 0] * scale for found in sets]
-    highest = -float(np.quantile(np.diff(ordinary.logits("irony")) * scale, 1 - _SARCASM_IN_STREAMS))
+    in_streams = np.diff(ordinary.logits("irony")) * scale if ordinary.readings else [-np.inf]
+    highest = -float(np.quantile(in_streams, 1 - _SARCASM_IN_STREAMS, method="nearest"))
 
     def merit(shift: float) -> float:
         return sum(f1(found.labels, (own + shift > 0).tolist()) for found, own in zip(sets, odds, strict=True))
 
-    return Calibration(scale, [0.0, round(max((min(shift, highest) for shift in _SHIFTS), key=merit), 3)])
+    return Calibration(scale, [0.0, round(max((min(2 * shift, highest) for shift in _SHIFTS), key=merit), 3)])
 
 
 def _spans(head: str, sets: list[_Dev], score: Callable[[_Dev], float]) -> Calibration:

@@ -2,7 +2,9 @@
 
 import logging
 import random
+import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -12,9 +14,9 @@ import torch
 from hubbub.text.heads import HEADS, MESSAGE_HEADS
 from hubbub.text.pieces import Pieces
 from training.batches import by_length, inputs
-from training.examples import Example, Target, read_rows
+from training.examples import Example, Target, message_target, read_rows
 from training.fit import DEVICE, load_run, working_copy
-from training.gold import load_examples
+from training.gold import NO, load_examples
 from training.network import Network
 from training.sets import UNLABELLED
 
@@ -29,13 +31,13 @@ _SHARES = {
     "irony/tweeteval_irony": 1.0,
     "irony/isarcasmeval_en": 1.0,
     "intent/complaints": 1.0,
-    "tweeteval_offensive": 0.7,
     "tweeteval_emotion": 1.0,
     "tweeteval_emoji": 0.15,
     "stream": 0.4,
     "headline": 1.0,
     "news": 0.05,
 }
+_ORDINARY = {"stream": 2.0, "tweeteval_offensive": 0.5, "tweeteval_emotion": 0.8, "tweeteval_emoji": 0.15}
 
 
 class Labelled(msgspec.Struct, array_like=True):
@@ -46,6 +48,22 @@ class Labelled(msgspec.Struct, array_like=True):
 
 def unlabelled_examples(data: Path) -> list[Example]:
     return [Example.of(row["text"], row["lang"], row["origin"]) for row in read_rows(data, UNLABELLED, "train")]
+
+
+def is_held_out(example: Example) -> bool:
+    """A third of the stream's posts are kept for setting the irony threshold."""
+    return example.origin == "stream" and zlib.crc32(example.text.encode()) % 3 == 0
+
+
+def ordinary_posts(unlabelled: list[Example]) -> list[Example]:
+    """Few real posts are ironic, so all of them serve as weak examples of no irony."""
+    return [
+        replace(
+            example, repeats=repeats * (1 if example.lang == "en" else 3), targets=[message_target("irony", NO, 0.3)]
+        )
+        for example in unlabelled
+        if example.words and (repeats := _ORDINARY.get(example.origin)) and not is_held_out(example)
+    ]
 
 
 def label(teacher: Path, data: Path, limit: int | None) -> None:
@@ -75,13 +93,16 @@ def _predict(network: Network, pieces: Pieces, examples: list[Example]) -> Itera
             yield Labelled(item.example.text, soft)
 
 
-def with_soft_labels(examples: list[Example], teachers: list[Path]) -> list[Example]:
+def with_soft_labels(examples: list[Example], unlabelled: list[Example], teachers: list[Path]) -> list[Example]:
     """Adds the teachers' labels to the examples, and the unlabelled texts that they labelled."""
     by_text = {example.text: example for example in examples}
+    spare = {example.text: example for example in unlabelled if example.origin in _SHARES}
     for shard in (path for teacher in teachers for path in sorted(teacher.glob("labels-*.msgpack"))):
         for labelled in msgspec.msgpack.decode(shard.read_bytes(), type=list[Labelled]):
             if labelled.text not in by_text:
-                by_text[labelled.text] = Example.of(labelled.text, "en", UNLABELLED)
+                if labelled.text not in spare:
+                    continue
+                by_text[labelled.text] = spare[labelled.text]
                 by_text[labelled.text].repeats = 0.8
             example = by_text[labelled.text]
             example.targets += list(_soft_targets(example, labelled, 1 / len(teachers)))
@@ -91,6 +112,8 @@ def with_soft_labels(examples: list[Example], teachers: list[Path]) -> list[Exam
 def _soft_targets(example: Example, labelled: Labelled, share: float) -> Iterator[Target]:
     for head, raw in labelled.heads.items():
         values = np.frombuffer(raw, np.float16).reshape(-1, HEADS[head].stop - HEADS[head].start).astype(np.float32)
+        if head == "irony" and not example.origin.startswith("irony/"):
+            continue  # outside the irony sets, a teacher finds irony in most angry posts
         if head in MESSAGE_HEADS:
             yield Target(head, values, share * _WEIGHTS[head])
         elif len(words := _named_words(example, len(values))):
