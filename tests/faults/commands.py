@@ -1,6 +1,7 @@
 """Real hubbub processes, and invented input for them."""
 
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -13,6 +14,8 @@ from hubbub import Workspace
 
 
 def start(folder, *arguments, **options):
+    # A test run in the background ignores Ctrl-C, and its children would inherit that.
+    options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     command = [sys.executable, "-m", "hubbub", "-w", folder, *arguments]
     return subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, **options)
 

@@ -58,7 +58,8 @@ class Enrichers:
         return any(_takes(enricher, kind, metrics) for enricher in self._enabled.values())
 
     def _tables(self, table: pa.Table) -> Iterator[pa.Table]:
-        metrics = {name for chunk in table["metrics"].chunks for name in pc.unique(chunk.keys).to_pylist()}
+        chunks = table["metrics"].chunks if "metrics" in table.column_names else []
+        metrics = {name for chunk in chunks for name in pc.unique(chunk.keys).to_pylist()}
         if not any(self._wanted(kind, metrics) for kind in pc.unique(table["type"]).to_pylist()):
             yield table
             return
