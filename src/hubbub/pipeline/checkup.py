@@ -93,7 +93,7 @@ def _variables(values: Mapping[str, Any], owner: str) -> Iterator[tuple[str, str
 
 def _secrets(settings: Settings, store: Store) -> Iterator[Finding]:
     sources = {name: one.settings for name, one in store.state.all(SOURCES, Source).items() if not one.paused}
-    needed = list(_variables(settings.model_dump() | {"source": sources}, ""))
+    needed = list(_variables(settings.model_dump(exclude_defaults=True) | {"source": sources}, ""))
     unset = [(variable, owner) for variable, owner in needed if not os.environ.get(variable)]
     for variable, owner in unset:
         yield Finding("secrets", "fault", f"{variable}, for {owner}, is not set.", f"Export {variable}.")
