@@ -1,11 +1,12 @@
 """Workers on other machines, through a Dask scheduler."""
 
+import asyncio
 import io
 import threading
 import time
 import zipfile
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -46,13 +47,26 @@ class _Bundle(distributed.WorkerPlugin):
         self.name = f"hubbub-{xxh3_128_hexdigest(self._archive)}"
 
     def setup(self, worker: Any) -> None:
-        zipfile.ZipFile(io.BytesIO(self._archive)).extractall(Path(worker.local_directory) / self.name)
+        if not (folder := Path(worker.local_directory) / self.name).exists():
+            zipfile.ZipFile(io.BytesIO(self._archive)).extractall(folder.with_suffix(".partial"))
+            folder.with_suffix(".partial").rename(folder)
+
+
+def _unpack(bundle: _Bundle, dask_worker: Any) -> None:
+    bundle.setup(dask_worker)
+
+
+class _NoBundleError(Exception):
+    """With the worker's address and the bundle's name. One that joins just as a bundle is registered can miss it."""
 
 
 def _on_worker(wanted: str, work: Callable[..., T], *arguments: Any) -> T:
     worker = distributed.get_worker()
     if (present := version("hubbub")) != wanted:
         raise HubbubError(f"The worker {worker.address} has hubbub {present}, not {wanted}. Install the same on all.")
+    for setup in arguments:
+        if isinstance(setup, Setup) and not Path(worker.local_directory, setup.folder).exists():
+            raise _NoBundleError(worker.address, setup.folder)
     return work(
         *(
             msgspec.structs.replace(one, folder=f"{worker.local_directory}/{one.folder}")
@@ -73,12 +87,14 @@ class DaskWorkers(Executor):
         self._connecting, self._closed = threading.RLock(), threading.Event()
         self._client: Any = None
         self._shipped: dict[Setup, Setup] = {}
+        self._bundles: dict[str, _Bundle] = {}
         self._counted = (0.0, 0)
+        self._hung: set[str] = set()
 
     @property
     def count(self) -> int:
         if time.monotonic() - self._counted[0] > 2:
-            with suppress(OSError):
+            with suppress(Exception):  # the count only sizes the work in flight
                 self._counted = (time.monotonic(), sum(self._connected().nthreads().values()))
         return max(1, self._counted[1])
 
@@ -89,43 +105,64 @@ class DaskWorkers(Executor):
         return self._waiters.submit(self._see_through, fn, args)
 
     def _see_through(self, work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
-        last_hope, hung = time.monotonic(), set[str]()
+        last_hope = time.monotonic()
         while not self._closed.is_set():
             client = None
             try:
                 client = self._connected()
                 shipped = [self._ship(one) if isinstance(one, Setup) else one for one in arguments]
-                others = {"workers": list(client.nthreads().keys() - hung), "allow_other_workers": True} if hung else {}
-                task = client.submit(_on_worker, self._version, work, *shipped, pure=False, **others)
-                if self._finishes(client, task, hung):
-                    result: T = task.result()
+                task = client.submit(_on_worker, self._version, work, *shipped, pure=False, **self._placement(client))
+                if outcome := self._outcome(client, task):
+                    result: T = outcome.result()
                     return result
-                task.cancel()
-                last_hope = time.monotonic() if client.nthreads() else last_hope
-            except (OSError, CancelledError, distributed.client.ClosedClientError) as error:
-                if client and client.status == "running" and isinstance(error, OSError) and self._answers(client):
+                if client is self._client and client.nthreads():
+                    last_hope = time.monotonic()
+                    self._hung |= {worker for worker, keys in client.processing().items() if task.key in keys}
+                    self._hung |= set(client.who_has([task]).get(task.key, ()))
+                    # A fetch from a hung worker would hold up this client's other fetches.
+                    self._forget(client)
+            except _NoBundleError as missed:
+                with suppress(OSError):
+                    self._connected().run(_unpack, self._bundles[missed.args[1]], workers=[missed.args[0]])
+            except Exception as error:
+                lost = isinstance(error, OSError | distributed.client.ClosedClientError) and not self._answers(client)
+                if not (lost or isinstance(error, CancelledError) or (client and client is not self._client)):
                     raise  # the task's own
                 self._forget(client)
                 self._closed.wait(0.5)
             if time.monotonic() - last_hope > self._settings.patience_seconds:
-                raise HubbubError(
-                    f"No worker of {self._settings.address} answers. Check the scheduler and its workers."
-                )
+                address = self._settings.address
+                raise HubbubError(f"No worker of {address} answers. Check the scheduler and its workers.")
         raise HubbubError("The workspace was closed.")
 
-    def _finishes(self, client: Any, task: Any, hung: set[str]) -> bool:
+    def _placement(self, client: Any) -> dict[str, Any]:
+        if self._hung and (others := list(client.nthreads().keys() - self._hung)):
+            return {"workers": others, "allow_other_workers": True}
+        self._hung = set()
+        return {}
+
+    def _outcome(self, client: Any, task: Any) -> Future[Any] | None:
+        """None if it is late. Dask's own timeout does not cover fetching the result, so a thread does the waiting."""
+        outcome: Future[Any] = Future()
+
+        def fetch() -> None:
+            try:
+                outcome.set_result(task.result())
+            except asyncio.CancelledError:
+                outcome.set_exception(CancelledError())
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=fetch, daemon=True).start()
         deadline = time.monotonic() + self._settings.task_seconds
-        done = threading.Event()
-        task.add_done_callback(lambda task: done.set())
-        while not done.wait(0.25) and not task.done():
-            if self._closed.is_set() or time.monotonic() > deadline:
-                hung |= {worker for worker, keys in client.processing().items() if task.key in keys}
-                return False
-        return True
+        while not wait([outcome], 0.25).done:
+            if client is not self._client or time.monotonic() > deadline:
+                return None
+        return outcome
 
     def _answers(self, client: Any) -> bool:
         with suppress(OSError):
-            return bool(client.nthreads())
+            return bool(client and client.status == "running" and client.nthreads())
         return False
 
     def _connected(self) -> Any:
@@ -144,6 +181,7 @@ class DaskWorkers(Executor):
             if setup not in self._shipped:
                 folder, settings = Path(setup.folder), Settings.model_validate_json(setup.settings)
                 bundle = _Bundle(folder, folder / settings.analysis.model if settings.analysis.model else BUNDLED)
+                self._bundles[bundle.name] = bundle
                 self._connected().register_plugin(bundle, name=bundle.name)
                 analysis = settings.analysis.model_copy(update={"model": _MODEL_FOLDER})
                 remote = settings.model_copy(update={"analysis": analysis}).model_dump_json(exclude_defaults=True)
