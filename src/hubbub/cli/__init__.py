@@ -60,8 +60,13 @@ def _share(option: Any, command: Any) -> None:
         _share(option, subcommand)
 
 
+def _stop(number: int, frame: object) -> None:
+    signal.signal(signal.SIGTERM, lambda *again: None)  # a repeat must not cut the clean-up short
+    raise KeyboardInterrupt
+
+
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _stop)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
