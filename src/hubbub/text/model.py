@@ -109,7 +109,9 @@ def _open_session(path: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # each core has its own process
     options.log_severity_level = 3
-    # Without VNNI, 8-bit products can overflow; this picks the exact kernel on those processors.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    # Without VNNI, 8-bit products can overflow. The kernel that avoids that gives the same results a third slower.
+    processor = Path("/proc/cpuinfo")
+    if not (processor.exists() and "vnni" in processor.read_text()):
+        options.add_session_config_entry("session.x64quantprecision", "1")
     onnxruntime.disable_telemetry_events()
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
