@@ -40,15 +40,13 @@ def _steps(setup: Setup) -> tuple[Analyser, Settler]:
 
 def analyse_signals(setup: Setup, signals: list[Signal]) -> list[Analysis]:
     analyser, settler = _steps(setup)
-    analyses = []
-    for signal in signals:
-        analysis = analyser.analyse(signal)
+    analyses = analyser.analyse_many(signals)
+    for signal, analysis in zip(signals, analyses, strict=True):
         if signal.stated:
             _add_stated(analysis, signal.stated)
         for label in signal.tags.get(CORRECTED, ()):
             analysis.sentiment = CORRECTIONS.get(label, analysis.sentiment)
         settler.settle(signal, analysis)
-        analyses.append(analysis)
     return analyses
 
 

@@ -2,20 +2,17 @@
 
 from pathlib import Path
 
-import pycld2
-
 from hubbub.analysis import Analysis, Fact
 from hubbub.packs import active_packs
 from hubbub.settings import Settings
 from hubbub.signal import Signal
 from hubbub.text.facts import FactFinder, without_repeats
-from hubbub.text.heads import LANGUAGES
-from hubbub.text.language import foreign_language
+from hubbub.text.language import foreign_language, judged_language
 from hubbub.text.mentions import Wording, sentiment_of
 from hubbub.text.model import Model
 from hubbub.text.noise import OFF_SUBJECT, Scope
 from hubbub.text.opinions import Pairing
-from hubbub.text.reading import Reading, message_probabilities
+from hubbub.text.reading import Reading, add_passages, message_probabilities
 from hubbub.text.rules.fields import field_tags
 from hubbub.text.rules.rulebook import Rulebook, Rules
 from hubbub.text.spelling import Spelt, spell
@@ -24,7 +21,6 @@ from hubbub.text.topics import Genre, find_subjects
 
 _POST_MARKS = ("handle", "hashtag", "url")
 _LONG_TEXT = 150
-_ENOUGH_FOR_THE_DETECTOR = 8
 # Hiding one of these would be the worse mistake.
 _NEVER_NOISE = frozenset(["complaint", "threat_to_leave"])
 
@@ -36,17 +32,25 @@ class Analyser:
         self._scope = Scope(settings.rules)
 
     def analyse(self, signal: Signal) -> Analysis:
-        foreign = foreign_language(f"{signal.title}\n{signal.text}", signal.lang)
-        model = None if foreign else self._model
-        readings = [Reading.of(signal.title, model, is_title=True)] if signal.title else []
-        readings.append(Reading.of(signal.text, model))
-        return self.interpret(signal, readings, foreign or "und")
+        return self.analyse_many([signal])[0]
 
-    def interpret(self, signal: Signal, readings: list[Reading], language: str) -> Analysis:
-        """Everything that follows the model. `language` counts if the model has not read the text."""
+    def analyse_many(self, signals: list[Signal]) -> list[Analysis]:
+        """Each step runs on all the signals before the next starts.
+
+        The model's weights push everything else out of the processor's cache, so that taking turns with it
+        would double the time of the other steps.
+        """
+        languages = [foreign_language(f"{signal.title}\n{signal.text}", signal.lang) for signal in signals]
+        readings = [_readings(signal) for signal in signals]
+        judged = [own for own, foreign in zip(readings, languages, strict=True) if not foreign]
+        add_passages([reading for own in judged for reading in own], self._model)
+        return list(map(self._interpret, signals, readings, languages))
+
+    def _interpret(self, signal: Signal, readings: list[Reading], foreign: str | None) -> Analysis:
+        language = foreign or "und"
         message = message_probabilities(readings) if any(reading.passages for reading in readings) else None
         if message:
-            language = _language(readings[-1], message["language"])
+            language = judged_language(readings[-1].text, len(readings[-1].words), message["language"])
         rules = self._rulebook.rules(language)
         wordings = [Wording(reading, self._rulebook.dictionary, rules.terms) for reading in readings if reading.words]
         sentences = [spell(wording, rules.grammar.alphabet) for wording in wordings]
@@ -73,15 +77,9 @@ class Analyser:
         return analysis
 
 
-def _language(reading: Reading, probabilities: list[float]) -> str:
-    """The model can take formal English for Portuguese; on a whole sentence the detector is the surer."""
-    language = LANGUAGES[probabilities.index(max(probabilities))]
-    if language != "en" and len(reading.words) >= _ENOUGH_FOR_THE_DETECTOR:
-        letters = "".join([mark if mark.isalpha() else " " for mark in reading.text[:500]])
-        is_sure, _, guesses = pycld2.detect(letters, isPlainText=True)
-        if is_sure and guesses[0][1] == "en" and guesses[0][2] > 90:
-            return "en"
-    return language
+def _readings(signal: Signal) -> list[Reading]:
+    body = Reading.of(signal.text, None)
+    return [Reading.of(signal.title, None, is_title=True), body] if signal.title else [body]
 
 
 def _genre(signal: Signal, wordings: list[Wording], analysis: Analysis) -> Genre:

@@ -16,6 +16,8 @@ from hubbub.text.words import Span, model_forms, split_words
 # A post is read in one pass. Longer texts go in passages about as long as the model's training texts.
 _LONGEST_POST = 90
 _PASSAGE_WORDS = 48
+# No more than this can fit in one pass.
+_MOST_WORDS = 128
 
 
 @dataclass
@@ -32,9 +34,10 @@ class Reading:
     @classmethod
     def of(cls, text: str, model: Model | None, *, is_title: bool = False) -> "Reading":
         words = split_words(text)
-        sentences = split_sentences(text, words)
-        passages = list(_read(model, model_forms(text, words), sentences)) if model else []
-        return cls(text, is_title, words, sentences, passages)
+        reading = cls(text, is_title, words, split_sentences(text, words), [])
+        if model:
+            add_passages([reading], model)
+        return reading
 
     @cached_property
     def _word_probabilities(self) -> Floats:
@@ -86,13 +89,25 @@ def message_probabilities(readings: list[Reading]) -> dict[str, list[float]]:
     return {head: mean[columns] for head, columns in MESSAGE_HEADS.items()}
 
 
-def _read(model: Model, forms: list[str], sentences: list[Sentence]) -> Iterator[Output]:
-    limit = _LONGEST_POST if len(forms) <= _LONGEST_POST else _PASSAGE_WORDS
+def add_passages(readings: list[Reading], model: Model) -> None:
+    """Has the model read them all in one stretch."""
+    parts = [(reading, forms) for reading in readings for forms in _passage_forms(reading)]
+    outputs = [model.read(forms[:_MOST_WORDS]) for _, forms in parts]
+    for (reading, forms), output in zip(parts, outputs, strict=True):
+        reading.passages.append(output)
+        done = len(output.words)
+        while done < len(forms):
+            reading.passages.append(model.read(forms[done : done + _MOST_WORDS]))
+            done += len(reading.passages[-1].words)
+
+
+def _passage_forms(reading: Reading) -> Iterator[list[str]]:
+    """Whole sentences, though a long one can take the model several passes."""
+    forms = model_forms(reading.text, reading.words)
     first = 0
-    for sentence, following in zip(sentences, [*sentences[1:], None], strict=False):
-        if following and following.stop - first <= limit:
-            continue
-        while first < sentence.stop:
-            output = model.read(forms[first : min(sentence.stop, first + 128)])
-            first += len(output.words)
-            yield output
+    for sentence in reading.sentences if len(forms) > _LONGEST_POST else ():
+        if sentence.stop - first > _PASSAGE_WORDS and sentence.first > first:
+            yield forms[first : sentence.first]
+            first = sentence.first
+    if forms:
+        yield forms[first:]
