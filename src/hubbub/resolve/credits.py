@@ -40,9 +40,10 @@ _SHARING = re.compile(
     r"|\b(?:via|h/t|[Ss]ent from my) (?:@\w+|iPhone|iPad)|^RT @\w+"
 )
 _CUES = ("Share", "ollow", "ike us", "Compart", "Sígu", "Siga", "via @", "h/t", "from my", "RT @", " us on")
+_OUTLET_NAME = re.compile(rf" (?:{_AGENCIES}|BBC|CNBC)\b")
 _OUTLET = re.compile(
     rf"\b(?:told|tells|(?:speaking|spoke|statement|email) to|interview (?:with|on)|(?:seen|obtained|polled|surveyed"
-    rf"|compiled|contacted|reviewed) by|according to) (?:the )?(?:{_AGENCIES}|BBC|CNBC)\b"
+    rf"|compiled|contacted|reviewed) by|according to)(?: the)?{_OUTLET_NAME.pattern}"
 )
 _SHORTEST_WITH_CREDITS = 30
 
@@ -65,7 +66,7 @@ def outlet_spans(text: str) -> list[Span]:
     """Where an outlet names itself or another as its source: "she told Reuters", "a Reuters poll"."""
     if len(text) < 2 * _SHORTEST_WITH_CREDITS:
         return []
-    spans = [match.span() for match in _OUTLET.finditer(text)]
+    spans = [match.span() for match in _OUTLET.finditer(text)] if _OUTLET_NAME.search(text) else []
     if (dateline := _DATELINE.search(text, 0, _DATELINE_WITHIN)) and (agency := dateline["agency"]):
         spans += (match.span() for match in re.finditer(rf"(?:Thomson )?\b{agency}\b(?! Corp)", text))
     return spans

@@ -23,5 +23,6 @@ def weigh(entities: list[Entity]) -> None:
             salience += _IN_TITLE
         if starts:
             salience += _IN_LEAD * min(1, _LEAD / 2 / max(1, min(starts)))
+        salience = round(min(1, salience), 2)
         for mention in mentions:
-            mention.salience = round(min(1, salience), 2)
+            mention.salience = salience

@@ -11,14 +11,17 @@ LANGUAGES = ("en", "es", "pt")
 
 _UNSPOKEN = re.compile(r"[\u0300-\u036f.'’‘`ʻ]")
 _WORD = re.compile(r"[^\W_]+")
+# For plain ASCII, where a table is several times quicker than the patterns.
+_SPACED = bytes(code if chr(code).isalnum() or chr(code) == "&" else ord(" ") for code in range(256))
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 
 def folded_words(text: str) -> list[str]:
     """In lower case, without accents or punctuation. `U.S.` and `O'Hare` are one word each."""
     text = text.casefold()
-    if not text.isascii():
-        text = unicodedata.normalize("NFKD", text).translate(_PLAIN_LETTERS)
+    if text.isascii():
+        return text.encode().translate(_SPACED, b".'`").decode().replace("&", " and ").split()
+    text = unicodedata.normalize("NFKD", text).translate(_PLAIN_LETTERS)
     return _WORD.findall(_UNSPOKEN.sub("", text).replace("&", " and "))
 
 

@@ -1,6 +1,7 @@
 """Finds facts with the packs' patterns, gives each a status, and links its arguments to entities."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 from hubbub.analysis import Entity, Fact
@@ -23,9 +24,11 @@ class FactFinder:
     def __init__(self, wording: Wording, rules: Rules, offset: int) -> None:
         self._wording, self._rules, self._offset = wording, rules, offset
         self._grammar = rules.grammar
-        self._mention_at = {
-            word: index for index, (first, stop, _) in enumerate(wording.mentions) for word in range(first, stop)
-        }
+
+    @cached_property
+    def _mention_at(self) -> dict[int, int]:
+        mentions = self._wording.mentions
+        return {word: index for index, (first, stop, _) in enumerate(mentions) for word in range(first, stop)}
 
     def facts(self, sentences: list[Spelt]) -> Iterator[Fact]:
         for whole in sentences:
@@ -61,14 +64,13 @@ class FactFinder:
         reading = self._wording.reading
         word = sentence.words[key_words.start]
         paragraph, number = reading.position(word)
+        first, stop, _ = reading.sentences[reading.sentence_index(word)]
         cue = next(self._grammar.statuses.found(marked, present), None) if patterns.rule.statuses else None
         return Fact(
             type=patterns.rule.type,
             roles=roles,
             status=cue.name if cue else patterns.rule.status,
-            sentence_text=self._wording.written(*reading.sentences[reading.sentence_index(word)][:2])[
-                :_LONGEST_SENTENCE
-            ],
+            sentence_text=self._wording.written(first, stop)[:_LONGEST_SENTENCE],
             paragraph=paragraph,
             sentence=number,
             mentions=mentions,

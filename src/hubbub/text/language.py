@@ -8,7 +8,11 @@ from hubbub.text.heads import LANGUAGES
 from hubbub.text.words import CASHTAG, HANDLE, URL
 
 # The detector refuses control characters and unassigned code points, so it sees letters alone.
-_NOT_PROSE = re.compile(rf"{URL}|{HANDLE}|{CASHTAG}|#\w+|^RT\b|[^\w'\u0300-\u036f\u0900-\u0dff\u0e00-\u0eff]+|\d+")
+# The lookahead only saves time: it passes over letters, and the single spaces between words.
+_NOT_PROSE = re.compile(
+    r"(?=[^A-Za-z ]| (?![A-Za-z])|http|www|RT)"
+    rf"(?:{URL}|{HANDLE}|{CASHTAG}|#\w+|^RT\b|[^\w'\u0300-\u036f\u0900-\u0dff\u0e00-\u0eff]+|\d+)"
+)
 _LATIN = re.compile(r"[A-Za-z\u00c0-\u024f\u1e00-\u1eff ']+")
 _SAMPLE = 2_000
 _ENOUGH_WORDS, _WORDS_TO_OVERRULE = 5, 8

@@ -1,7 +1,6 @@
 """Entities that their spelling gives away: money, percentages, dates, hashtags, handles, cashtags, links."""
 
 import re
-from collections.abc import Iterator
 
 from hubbub.text.words import CASHTAG, HANDLE, URL
 
@@ -43,13 +42,16 @@ _PATTERNS = {
     "percent": rf"[-+]?{_NUMBER}\s?(?:%|(?:per ?cent|pct|por cien?to|por cento)\b)",
     "date": rf"(?:{'|'.join(_DATES)})\b",
 }
+# In lower case only links and some dates start with a letter. Asking that first halves the time.
+_COULD_START = r"(?=[\dA-Z@#＃$€£¥₹+-]|http|www|\w{4,}+(?:(?<=day|nes|tes|les|ves|ado|ngo)| de \d|-feira))"
 _LITERAL = re.compile(
-    r"(?<![\w&])(?<!\d[.,])(?:" + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()) + ")"
+    rf"(?<![\w&]){_COULD_START}(?<!\d[.,])(?:"
+    + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items())
+    + ")"
 )
 LITERAL_TYPES = frozenset(_PATTERNS)
 
 
-def find_literals(text: str) -> Iterator[tuple[str, int, int]]:
+def find_literals(text: str) -> list[tuple[str, int, int]]:
     """The type, start and end of each."""
-    for match in _LITERAL.finditer(text):
-        yield str(match.lastgroup), *match.span()
+    return [(str(match.lastgroup), *match.span()) for match in _LITERAL.finditer(text)]

@@ -1,6 +1,7 @@
 """The entities of a reading, from their spelling, the model and the packs' dictionaries."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from hubbub.analysis import Entity, Label, Sentiment
@@ -8,10 +9,12 @@ from hubbub.text.literals import find_literals
 from hubbub.text.reading import Reading
 from hubbub.text.rules.phrases import Phrases, fold
 from hubbub.text.rules.rulebook import Alias, Term
-from hubbub.text.spans import Run, entity_type, head_runs
+from hubbub.text.spans import entity_type, head_runs
+from hubbub.text.words import Span
 
 _LABELS: tuple[Label, ...] = ("negative", "neutral", "positive")
 _STRONG = 0.75
+_START = attrgetter("entity.start")
 NOUNS = ("NOUN", "PROPN", "X")
 
 
@@ -26,9 +29,9 @@ class Wording:
 
     def __init__(self, reading: Reading, dictionary: Phrases[Alias], terms: Phrases[Term]) -> None:
         self.reading = reading
-        self.words = reading.lowered if reading.text.isascii() else list(map(fold, reading.lowered))
-        self.classes = reading.word_classes if reading.passages else ["X"] * len(self.words)
-        self.terms = list(terms.find(self.words))
+        self.words = [word if word.isascii() else fold(word) for word in reading.lowered]
+        self.classes = reading.word_classes() if reading.passages else ["X"] * len(self.words)
+        self.terms = terms.find(self.words)
         self.ignored = {
             word for first, stop, term in self.terms if term.kind == "ignore" for word in range(first, stop)
         }
@@ -39,7 +42,10 @@ class Wording:
 
     def _find_mentions(self, dictionary: Phrases[Alias]) -> list[Mention]:
         reading = self.reading
-        found = [self._mention(kind, *reading.words_at(*span), span) for kind, *span in find_literals(reading.text)]
+        found = [
+            self._mention(kind, *reading.words_at(start, end), (start, end))
+            for kind, start, end in find_literals(reading.text)
+        ]
         # A hashtag's word can be a name as well; the other literals cannot.
         taken = {word for first, stop, entity in found if entity.type != "hashtag" for word in range(first, stop)}
         names = []
@@ -51,14 +57,16 @@ class Wording:
             known = list(self._known_names(dictionary, names))
             listed = {word for first, stop, _ in known for word in range(first, stop)}
             names = known + [name for name in names if listed.isdisjoint(range(name.first, name.stop))]
-        return sorted(found + names, key=lambda mention: mention.entity.start)
+        return sorted(found + names, key=_START)
 
     def _known_names(self, dictionary: Phrases[Alias], guessed: list[Mention]) -> Iterator[Mention]:
-        people = {word: Run(*run) for *run, one in guessed if one.type == "person" for word in range(*run)}
+        people = {
+            word: one[:2] for one in guessed if one.entity.type == "person" for word in range(one.first, one.stop)
+        }
         for first, stop, alias in dictionary.find(self.words):
             person = people.get(first)
             # Victoria may be a station, but Victoria Beckham is not.
-            if alias.type != "person" and person and person.stop >= stop and person != (first, stop):
+            if alias.type != "person" and person and person[1] >= stop and person != (first, stop):
                 continue
             if stop - first > 1 or self._is_name(first, alias.written):
                 mention = self._mention(alias.type, first, stop)
@@ -74,7 +82,7 @@ class Wording:
             return True
         return self.classes[word] in NOUNS
 
-    def _mention(self, kind: str, first: int, stop: int, span: list[int] | None = None) -> Mention:
+    def _mention(self, kind: str, first: int, stop: int, span: Span | None = None) -> Mention:
         reading = self.reading
         start, end = span or reading.offsets(first, stop)
         paragraph, sentence = reading.position(first)
@@ -83,14 +91,18 @@ class Wording:
             type=kind,
             start=start,
             end=end,
-            sentiment=sentiment_of(reading.polarity(first, stop)).label if reading.passages else None,
+            sentiment=label_of(reading.polarity(first, stop)) if reading.passages else None,
             paragraph=paragraph,
             sentence=sentence,
         )
         return Mention(first, stop, entity)
 
 
+def label_of(probabilities: list[float]) -> Label:
+    return _LABELS[probabilities.index(max(probabilities))]
+
+
 def sentiment_of(probabilities: list[float]) -> Sentiment:
-    label = _LABELS[probabilities.index(max(probabilities))]
+    label = label_of(probabilities)
     score = round(probabilities[2] - probabilities[0], 3)
     return Sentiment(label, score, "none" if label == "neutral" else "strong" if abs(score) >= _STRONG else "mild")

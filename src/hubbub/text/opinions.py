@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from hubbub.analysis import Opinion, Sentiment, Topic
-from hubbub.text.mentions import Mention, Wording, sentiment_of
+from hubbub.text.mentions import Mention, Wording, label_of, sentiment_of
 from hubbub.text.rules.format import Level
 from hubbub.text.rules.rulebook import Rules
 from hubbub.text.spans import head_runs
@@ -49,7 +49,7 @@ class Pairing:
         ]
         self.remarks = sorted([*self.overrides, *self._from_model()], key=lambda remark: remark.first)
         self._starts = [remark.first for remark in self.remarks]
-        self._places = self._word_places() if self.remarks else []
+        self._places = self._word_places() if self.remarks and (subjects or self.overrides) else []
 
     def _negation_before(self, word: int) -> int | None:
         words = self._wording.words
@@ -69,12 +69,14 @@ class Pairing:
     def _from_model(self) -> Iterator[Remark]:
         """The model's spans, less the topics and names in them and the grammar words at their ends."""
         wording = self._wording
+        if not (runs := head_runs(wording.reading, "opinion")):
+            return
         spans: list[Subject | Mention | Remark] = [*self._subjects, *wording.mentions, *self.overrides]
         taken = {word for span in spans for word in range(span.first, span.stop)}
-        for run in head_runs(wording.reading, "opinion"):
+        for first, stop in runs:
             piece: list[int] = []
-            for word in range(run.first, run.stop + 1):
-                if word == run.stop or word in taken or wording.words[word] in self._rules.contrasts:
+            for word in range(first, stop + 1):
+                if word == stop or word in taken or wording.words[word] in self._rules.contrasts:
                     if piece and piece[-1] - piece[0] < _LONGEST_OPINION:
                         negation = self._negation_before(piece[0])
                         is_free = negation is not None and taken.isdisjoint(range(negation, piece[0]))
@@ -104,7 +106,7 @@ class Pairing:
         topics = [self._topic(subject, remark) for subject, remark in pairs]
         if self.overrides:
             self._override_entities()
-        if genre is Genre.NEWS:
+        if genre is Genre.NEWS or not (self.remarks or self.filler):
             return topics, []
         used = {remark.first for (_, remark), topic in zip(pairs, topics, strict=True) if remark and topic.opinion}
         covered = {word for remark in self.remarks for word in range(remark.first, remark.stop)}
@@ -116,7 +118,7 @@ class Pairing:
     def _override_entities(self) -> None:
         for first, stop, entity in self._wording.mentions:
             if (remark := self._nearest(first, stop)) and remark.stated:
-                entity.sentiment = sentiment_of(remark.stated).label
+                entity.sentiment = label_of(remark.stated)
 
     def _topic(self, subject: Subject, remark: Remark | None) -> Topic:
         reading = self._wording.reading

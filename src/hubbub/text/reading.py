@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
@@ -18,6 +19,7 @@ _LONGEST_POST = 90
 _PASSAGE_WORDS = 48
 # No more than this can fit in one pass.
 _MOST_WORDS = 128
+_START, _END = itemgetter(0), itemgetter(1)
 
 
 @dataclass
@@ -27,6 +29,7 @@ class Reading:
     text: str
     is_title: bool
     words: list[Span]
+    lowered: list[str]
     sentences: list[Sentence]
     # The model's output for each passage in turn; none in a language that it cannot judge.
     passages: list[Output]
@@ -34,43 +37,37 @@ class Reading:
     @classmethod
     def of(cls, text: str, model: Model | None, *, is_title: bool = False) -> "Reading":
         words = split_words(text)
-        reading = cls(text, is_title, words, split_sentences(text, words), [])
+        lowered = [text[start:end].lower() for start, end in words]
+        reading = cls(text, is_title, words, lowered, split_sentences(text, words), [])
         if model:
             add_passages([reading], model)
         return reading
 
     @cached_property
-    def _word_probabilities(self) -> Floats:
-        if len(self.passages) == 1:
-            return self.passages[0].words
+    def _joined_passages(self) -> Floats:
         return np.concatenate([passage.words for passage in self.passages])
 
     def of_words(self, head: str) -> Floats:
-        return self._word_probabilities[:, WORD_HEADS[head]]
+        probabilities = self.passages[0].words if len(self.passages) == 1 else self._joined_passages
+        return probabilities[:, WORD_HEADS[head]]
 
-    @cached_property
     def word_classes(self) -> list[str]:
         return [WORD_CLASSES[index] for index in self.of_words("word_class").argmax(1).tolist()]
 
-    @cached_property
-    def lowered(self) -> list[str]:
-        return [self.text[start:end].lower() for start, end in self.words]
-
     def polarity(self, first: int, stop: int) -> list[float]:
         """How likely the text is negative, neutral and positive towards these words."""
-        rows = self.of_words("polarity")[first:stop].tolist()
-        return [sum(column) / len(rows) for column in zip(*rows, strict=True)]
+        rows: list[list[float]] = self.of_words("polarity")[first:stop].tolist()
+        return rows[0] if len(rows) == 1 else [sum(column) / len(rows) for column in zip(*rows, strict=True)]
 
     def offsets(self, first: int, stop: int) -> Span:
         return self.words[first][0], self.words[stop - 1][1]
 
     def words_at(self, start: int, end: int) -> tuple[int, int]:
         """The run of words that these offsets touch."""
-        first = bisect_right(self.words, start, key=lambda word: word[1])
-        return first, bisect_right(self.words, end - 1, key=lambda word: word[0])
+        return bisect_right(self.words, start, key=_END), bisect_right(self.words, end - 1, key=_START)
 
     def sentence_index(self, word: int) -> int:
-        return bisect_right(self.sentences, word, key=lambda sentence: sentence.first) - 1
+        return bisect_right(self.sentences, word, key=_START) - 1
 
     def position(self, word: int) -> tuple[int, int]:
         """The paragraph and sentence numbers to record for a mention that starts at this word."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from hubbub.text.mentions import Wording
@@ -27,7 +28,7 @@ class Spelt(NamedTuple):
 
 def spell(wording: Wording, alphabet: Alphabet) -> list[Spelt]:
     codes = [OTHER_WORD] * (2 * len(wording.words))
-    codes[::2] = [alphabet.words.get(word, OTHER_WORD) for word in wording.words]
+    codes[::2] = map(alphabet.words.get, wording.words, repeat(OTHER_WORD))
     if "-" in wording.words:
         for word, (start, end) in enumerate(wording.reading.words):
             # A hyphen that joins nothing is a dash.
@@ -46,17 +47,19 @@ def spell(wording: Wording, alphabet: Alphabet) -> list[Spelt]:
 def _class_codes(wording: Wording, alphabet: Alphabet) -> list[str]:
     codes = [CLASS_CODES[name] for name in wording.classes]
     text, spans = wording.reading.text, wording.reading.words
+    initials = [text[start] for start, _ in spans]
     for first, stop, _ in wording.reading.sentences:
-        capitals = [word for word in range(first + 1, stop) if text[spans[word][0]].isupper()]
-        lower = sum(text[spans[word][0]].islower() for word in range(first, stop))
+        capitals = [word for word in range(first + 1, stop) if initials[word].isupper()]
         # Capitals mark names, except in a headline that has them on its verbs too.
-        is_headline = len(capitals) > lower and any(wording.classes[word] in _NEVER_NAMES for word in capitals)
+        is_headline = len(capitals) > sum(map(str.islower, initials[first:stop])) and any(
+            wording.classes[word] in _NEVER_NAMES for word in capitals
+        )
         for word in capitals:
             if is_headline and wording.classes[word] == "PROPN":
                 codes[word] = CLASS_CODES["NOUN"]
             elif not is_headline and wording.classes[word] in _MISTAKEN_FOR_NAMES:
                 codes[word] = CLASS_CODES["PROPN"]
-    for word, form in enumerate(wording.words):
+    for word, form in enumerate(wording.words) if "1" in initials or "2" in initials else ():
         if form[0] in "12" and _YEAR.fullmatch(form):
             codes[word] = CLASS_CODES["YEAR"]
     people = [one for one in wording.mentions if one.entity.type == "person" and one.stop - one.first > 1]

@@ -10,22 +10,21 @@ CASHTAG = r"(?<![\w$])\$[A-Za-z]{1,6}(?:[._-][A-Z]{1,2})?(?!\w)"
 _LETTERS = r"[\w\u0300-\u036f]+"
 _CLITIC = r"(?:[sSdDmM]|re|ve|ll)\b"
 
-_WORD = re.compile(
-    "|".join(
-        [
-            URL,
-            HANDLE,
-            CASHTAG,
-            r"\d+(?:[.,:]\d+)+",
-            r"(?:[A-Z]\.){2,}",
-            rf"{_LETTERS}(?:['’](?!{_CLITIC}){_LETTERS})*",
-            rf"(?<=\w)['’]{_CLITIC}",
-            r"(?:[:;=]['-]?(?:[()]+|[DPp/|])|</?3)(?![\w/])",
-            r"[.!?]{2,}",
-            r"[^\s\u200b-\u200f\ufe0f\ufeff][\ufe0f\U0001f3fb-\U0001f3ff]*",
-        ]
-    )
+_KINDS_OF_WORD = (
+    # Most words are of this kind, so it comes first, although a later one would find them too.
+    r"[A-Za-z]+(?= )",
+    URL,
+    HANDLE,
+    CASHTAG,
+    r"\d+(?:[.,:]\d+)+",
+    r"(?:[A-Z]\.){2,}",
+    rf"{_LETTERS}(?:['’](?!{_CLITIC}){_LETTERS})*",
+    rf"(?<=\w)['’]{_CLITIC}",
+    r"(?:[:;=]['-]?(?:[()]+|[DPp/|])|</?3)(?![\w/])",
+    r"[.!?]{2,}",
+    r"[^\s\u200b-\u200f\ufe0f\ufeff][\ufe0f\U0001f3fb-\U0001f3ff]*",
 )
+_WORD = re.compile(rf"(?=\S)(?:{'|'.join(_KINDS_OF_WORD)})")
 _STAND_INS = re.compile(rf"({URL})|({HANDLE})|({CASHTAG})")
 
 

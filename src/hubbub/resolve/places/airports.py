@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from hubbub.resolve.places.gazetteer import Kind, Place, Usage, gazetteer
 from hubbub.resolve.spelling import is_word
 
-_CODE = re.compile(r"(?<![\w$#@.])[A-Z]{3}(?!\w|\.\w)")
+# A pattern that starts with a set of letters, and not with a lookbehind, is sought much faster.
+_CODE = re.compile(r"[A-Z](?<![\w$#@.].)[A-Z]{2}(?!\w|\.\w)")
 _BEFORE = re.compile(
     r"\b(?:at|in|to|from|into|via|thru|through|out of|leaving|left|for|en|em|no|de|desde|hacia|para) $", re.IGNORECASE
 )

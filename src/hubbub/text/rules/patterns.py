@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import count, groupby
+from operator import or_
 from typing import NamedTuple
 
 from hubbub.text.rules.alphabet import ANY_CLASS, CLASS_CODES, CONTINUED, Alphabet
@@ -21,6 +22,7 @@ _ANY = f".{ANY_CLASS}{_REST_OF_ENTITY}"
 _GAP = 8
 # Every repetition is bounded, so that no pattern takes long on a long sentence.
 _REPEATS, _MOST_REPEATS = 14, 60
+_MOST_NEEDS = 4
 _CLOSERS = frozenset([")", "]", "}", " |", ""])
 
 
@@ -137,8 +139,8 @@ class _Parser:
         if self._takes("?"):
             return Part(f"(?:{part.regex})?")
         if self.tokens[-1].startswith(("*", "+")):
-            repeat = self.tokens.pop()
-            least, most = int(repeat[0] == "+"), _bounded(repeat[1:], _REPEATS)
+            mark = self.tokens.pop()
+            least, most = int(mark[0] == "+"), _bounded(mark[1:], _REPEATS)
             return Part(f"(?:{part.regex}){{{least},{most}}}", part.needs if least else ())
         return part
 
@@ -183,7 +185,7 @@ class Match(NamedTuple):
 class Pattern:
     def __init__(self, part: Part, alphabet: Alphabet) -> None:
         self._source = part.regex
-        self.needs = sorted(set(part.needs), key=lambda codes: _frequency(codes, alphabet))[:4]
+        self.needs = sorted(set(part.needs), key=lambda codes: _frequency(codes, alphabet))[:_MOST_NEEDS]
 
     @cached_property
     def _compiled(self) -> tuple[re.Pattern[str], list[str]]:
@@ -208,19 +210,29 @@ class Pattern:
 
 
 class PatternIndex:
-    """Finds the few patterns that could match a sentence without trying each."""
+    """Finds the few patterns that could match a sentence without trying each.
+
+    Each need of each pattern has a bit: first the first need of all the patterns, then the second, and so on.
+    """
 
     def __init__(self, patterns: list[Pattern]) -> None:
         self.patterns = patterns
-        self._always = [number for number, pattern in enumerate(patterns) if not pattern.needs]
-        self._by_trigger: dict[str, list[int]] = {}
+        self._met_by: dict[str, int] = {}
+        self._always_met = (1 << _MOST_NEEDS * len(patterns)) - 1
         for number, pattern in enumerate(patterns):
-            for code in pattern.needs[0] if pattern.needs else ():
-                self._by_trigger.setdefault(code, []).append(number)
+            for row, codes in enumerate(pattern.needs):
+                bit = 1 << (row * len(patterns) + number)
+                self._always_met ^= bit
+                for code in codes:
+                    self._met_by[code] = self._met_by.get(code, 0) | bit
 
     def candidates(self, present: set[str]) -> list[int]:
         """Their numbers, in order."""
-        numbers = set(self._always)
-        for code in self._by_trigger.keys() & present:
-            numbers.update(self._by_trigger[code])
-        return [number for number in sorted(numbers) if self.patterns[number].can_match(present)]
+        possible = met = reduce(or_, filter(None, map(self._met_by.get, present)), self._always_met)
+        for row in range(1, _MOST_NEEDS):
+            possible &= met >> row * len(self.patterns)
+        numbers = []
+        while possible:
+            numbers.append((possible & -possible).bit_length() - 1)
+            possible &= possible - 1
+        return numbers

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Generic, TypeVar
 
@@ -53,14 +52,16 @@ class Phrases(Generic[T]):
             if len(words) > self._longest.get(words[0], 0):
                 self._longest[words[0]] = len(words)
 
-    def find(self, words: list[str]) -> Iterator[tuple[int, int, T]]:
+    def find(self, words: list[str]) -> list[tuple[int, int, T]]:
         """The `first`, `stop` and value of the longest phrases in these folded words, without overlap."""
         longest, values, free = self._longest, self._values, 0
+        found = []
         for first in [index for index, word in enumerate(words) if word in longest]:
             if first < free:
                 continue
             for stop in range(min(len(words), first + longest[words[first]]), first, -1):
                 if (value := values.get(" ".join(words[first:stop]))) is not None:
-                    yield first, stop, value
+                    found.append((first, stop, value))
                     free = stop
                     break
+        return found
