@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import islice
+from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -121,15 +123,26 @@ def signal_table(signals: Sequence[Signal]) -> pa.Table:
 
 
 def table_signals(table: pa.Table) -> list[Signal]:
-    signals = []
-    columns = [name for name in table.column_names if name in SIGNAL_SCHEMA.names and name != "digest"]
-    for row in table.select(columns).to_pylist(maps_as_pydicts="lossy"):
-        location = [row.pop(name, None) for name in LOCATION_FIELDS]
-        if location[0] is not None:
-            row["location"] = Location(*location[:2], *(part or "" for part in location[2:]))
-        row["stated"] = msgspec.json.decode(row["stated"], type=Stated) if row.get("stated") else None
-        signals.append(Signal(**row))
+    columns = {name: _values(table[name]) for name in table.column_names if name in Signal.__struct_fields__}
+    if "stated" in columns:
+        columns["stated"] = [msgspec.json.decode(text, type=Stated) if text else None for text in columns["stated"]]
+    signals = [Signal(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
+    if "lat" in table.column_names and table["lat"].null_count < len(table):
+        places = with_all_columns(table).select(LOCATION_FIELDS)
+        for signal, (lat, lon, *rest) in zip(signals, zip(*map(_values, places.columns), strict=True), strict=True):
+            if lat is not None:
+                signal.location = Location(lat, lon, *(part or "" for part in rest))
     return signals
+
+
+def _values(column: pa.ChunkedArray) -> list[Any]:
+    if not pa.types.is_map(column.type):
+        return list(column.to_pylist())
+    # Arrow's own conversion of maps is ten times slower than this.
+    rows = column.cast(pa.list_(column.type.field(0))).combine_chunks()
+    keys, items = (field.to_pylist() for field in rows.flatten().flatten())
+    entries = zip(keys, items, strict=True)
+    return [dict(islice(entries, length or 0)) for length in rows.value_lengths().to_pylist()]
 
 
 def with_all_columns(table: pa.Table) -> pa.Table:

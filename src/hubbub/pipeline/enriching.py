@@ -1,7 +1,7 @@
 """Runs the enabled enrichers over a stream of records."""
 
 import logging
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 import pyarrow as pa
@@ -42,7 +42,7 @@ class Enrichers:
             return
         waiting: list[Signal] = []
         for record in records:
-            if isinstance(record, Signal) and self._wanted(record.type, record.metrics):
+            if isinstance(record, Signal) and self._wanted(record.type, record.metrics.keys()):
                 waiting.append(record)
                 if len(waiting) == _AT_ONCE:
                     yield from self._enriched(waiting)
@@ -54,8 +54,11 @@ class Enrichers:
             yield from self._tables(record) if isinstance(record, pa.Table) else [record]
         yield from self._enriched(waiting)
 
-    def _wanted(self, kind: str, metrics: Collection[str]) -> bool:
-        return any(_takes(enricher, kind, metrics) for enricher in self._enabled.values())
+    def _wanted(self, kind: str, metrics: Set[str]) -> bool:
+        for enricher in self._enabled.values():  # noqa: SIM110 - a generator would treble the cost
+            if _takes(enricher, kind, metrics):
+                return True
+        return False
 
     def _tables(self, table: pa.Table) -> Iterator[pa.Table]:
         chunks = table["metrics"].chunks if "metrics" in table.column_names else []
@@ -73,7 +76,7 @@ class Enrichers:
 
     def _enriched(self, signals: list[Signal]) -> list[Signal]:
         for name, enricher in self._enabled.items():
-            if chosen := [signal for signal in signals if _takes(enricher, signal.type, signal.metrics)]:
+            if chosen := [signal for signal in signals if _takes(enricher, signal.type, signal.metrics.keys())]:
                 self._run(name, chosen)
         return signals
 
@@ -92,7 +95,7 @@ class Enrichers:
                 signals[0].tags = tags | {"enricher_failed": [*tags.get("enricher_failed", ()), name]}
 
 
-def _takes(enricher: Enricher[Any], kind: str, metrics: Collection[str]) -> bool:
+def _takes(enricher: Enricher[Any], kind: str, metrics: Set[str]) -> bool:
     if enricher.types and kind not in enricher.types:
         return False
-    return not enricher.metrics or any(name in metrics for name in enricher.metrics)
+    return not enricher.metrics or not metrics.isdisjoint(enricher.metrics)

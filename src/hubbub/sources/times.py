@@ -112,6 +112,10 @@ ZONE_REGIONS = {
 
 NUMBER = re.compile(r"\d{1,19}(?:[.,]\d{1,12})?(?:[eE]\+?\d\d?)?")
 ISO_START = re.compile(r"\d{4}-\d\d-\d\d(?:$|[T ]\d\d:)|\d{8}T\d{4}")
+# The spellings of tweets and of feeds come by the million, so they skip the search for each part.
+_CLOCK, _OFFSET = r"(?P<clock>\d\d:\d\d:\d\d)", r"(?P<offset>[+-]\d{4})"
+TWITTER_TIME = re.compile(rf"\w{{3}} (?P<month>\w{{3}}) (?P<day>\d\d) {_CLOCK} {_OFFSET} (?P<year>[12]\d{{3}})")
+MAIL_TIME = re.compile(rf"\w{{3}}, (?P<day>\d\d) (?P<month>\w{{3}}) (?P<year>[12]\d{{3}}) {_CLOCK} (?:{_OFFSET}|GMT)")
 CLOCK = re.compile(
     r"""(?<![\d:+])(?P<hour>\d\d?)
     (?:(?:[:h]|(?<=\s\d\d)\.(?=\d\d(?:\.\d\d)?$)|\.(?=\d\d\s*[ap]\.?m))(?P<minute>\d\d)
@@ -170,6 +174,10 @@ def _read(text: str, local: tzinfo, date_order: DateOrder | None) -> datetime:
     if ISO_START.match(text):
         with suppress(ValueError):
             return datetime.fromisoformat(text)
+    if (usual := TWITTER_TIME.fullmatch(text) or MAIL_TIME.fullmatch(text)) and usual["month"].lower() in MONTHS:
+        year, month, day, clock, offset = usual.group("year", "month", "day", "clock", "offset")
+        with suppress(ValueError):
+            return datetime.fromisoformat(f"{year}-{MONTHS[month.lower()]:02}-{day}T{clock}{offset or 'Z'}")
     if len(text) > 100:
         raise ValueError(text)
     if NUMBER.fullmatch(text):
@@ -179,8 +187,9 @@ def _read(text: str, local: tzinfo, date_order: DateOrder | None) -> datetime:
     if period := PERIOD.fullmatch(text):
         first_day = date(int(period[1] or period[4]), int(period[2] or period[3]) * 3 - 2, 1)
         return datetime.combine(first_day, time())
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return _from_words(plain.replace("−", "-"), local, date_order)
+    if not text.isascii():
+        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return _from_words(text.replace("−", "-"), local, date_order)
 
 
 def _from_number(text: str) -> datetime:

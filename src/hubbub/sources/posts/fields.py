@@ -3,7 +3,7 @@
 import html
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 from unicodedata import normalize
@@ -19,9 +19,9 @@ Payload = Mapping[str, Any]
 _TAG_LETTER = r"\w\u0300-\u036f\u0900-\u0963\u0966-\u0eff"
 _LINK = re.compile(r"https?://[^\s<>\"\])]*[^\s<>\"\]).,;:!?…]")
 _IN_TEXT = {
-    "hashtag": ("#", re.compile(rf"(?<![\w&#])#(?=\w*[^\W\d])([{_TAG_LETTER}]+)")),
-    "cashtag": ("$", re.compile(r"(?<![\w$])\$([A-Za-z]{1,6}(?:[._][A-Za-z]{1,2})?)(?![\w$])")),
-    "mention": ("@", re.compile(r"(?<![\w@])@(\w+(?:[.@-]\w+)*)", re.ASCII)),
+    "hashtag": ("#", str.lower, re.compile(rf"(?<![\w&#])#(?=\w*[^\W\d])([{_TAG_LETTER}]+)")),
+    "cashtag": ("$", str.upper, re.compile(r"(?<![\w$])\$([A-Za-z]{1,6}(?:[._][A-Za-z]{1,2})?)(?![\w$])")),
+    "mention": ("@", str, re.compile(r"(?<![\w@])@(\w+(?:[.@-]\w+)*)", re.ASCII)),
 }
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-fA-F]{1,6}|[a-z]{2,6});")
 # Twitter's marks for "no language", and the retired ISO codes that it still uses.
@@ -99,16 +99,15 @@ def post_signal(
     repost: bool = False,
 ) -> Signal:
     """Each tag is a value or a list of them. Marks that the network does not list are taken from the text."""
-    values = {name: _distinct(value) for name, value in tags.items() if value}
+    values = {name: [value] if type(value) is str else _distinct(value) for name, value in tags.items() if value}
     words = f"{title}\n{text}" if title else text
     if "://" in words:
         if "link" not in tags:
             values["link"] = _distinct(_LINK.findall(words))
         words = _LINK.sub(" ", words)
-    for name, (mark, pattern) in _IN_TEXT.items():
+    for name, (mark, case, pattern) in _IN_TEXT.items():
         found = values.get(name) or (pattern.findall(words) if mark in words else None)
         if found:
-            case = {"hashtag": str.lower, "cashtag": str.upper}.get(name, str)
             values[name] = _distinct([case(normalize("NFC", value.lstrip(mark))) for value in found])
     repost = repost or "repost_of" in values
     kind = "quote" if "quote_of" in values else "reply" if "reply_to" in values else "post"
@@ -128,7 +127,7 @@ def post_signal(
         author=str(author or ""),
         lang=_LANGUAGES.get(lang, lang),
         tags={name: found for name, found in values.items() if found},
-        metrics=dict(_numbers(metrics)),
+        metrics=_numbers(metrics),
         location=location,
         raw=msgspec.json.encode(raw).decode(),
         version=version,
@@ -138,14 +137,16 @@ def post_signal(
 
 def _distinct(value: Any) -> list[str]:
     if isinstance(value, list):
-        return list(dict.fromkeys(str(item) for item in value if item))
+        return list(dict.fromkeys(map(str, filter(None, value))))
     return [str(value)]
 
 
-def _numbers(metrics: Mapping[str, Any]) -> Iterable[tuple[str, float]]:
+def _numbers(metrics: Mapping[str, Any]) -> dict[str, float]:
+    numbers = {}
     for name, value in metrics.items():
         # Archives write counts as text, and old replies as "100+".
         if isinstance(value, str):
             value = int(digits) if (digits := value.rstrip("+")).isdecimal() else None
-        if isinstance(value, int | float) and math.isfinite(value):
-            yield name, float(value)
+        if isinstance(value, (int, float)) and math.isfinite(value):
+            numbers[name] = float(value)
+    return numbers
