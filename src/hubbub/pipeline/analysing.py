@@ -2,18 +2,20 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import pyarrow as pa
 
 from hubbub.analysis import TITLE, Analysis, Entity, Fact
 from hubbub.pipeline.rows import analysis_columns
-from hubbub.resolve.settle import Settler
 from hubbub.settings import Settings
 from hubbub.signal import Signal, Stated, table_signals
-from hubbub.text.analyser import Analyser
-from hubbub.text.choosing import chosen_model
 from hubbub.text.corrections import CORRECTED, CORRECTIONS
+
+if TYPE_CHECKING:
+    from hubbub.resolve.settle import Settler
+    from hubbub.text.analyser import Analyser
 
 # The workspace's files that change what analysis finds.
 RULE_FOLDERS = ("packs", "places", "model")
@@ -33,7 +35,12 @@ class Setup(msgspec.Struct, frozen=True):
 
 
 @lru_cache(maxsize=2)
-def _steps(setup: Setup) -> tuple[Analyser, Settler]:
+def _steps(setup: Setup) -> "tuple[Analyser, Settler]":
+    # Imported here, because a process that only hands out the work needs none of them.
+    from hubbub.resolve.settle import Settler
+    from hubbub.text.analyser import Analyser
+    from hubbub.text.choosing import chosen_model
+
     folder, settings = Path(setup.folder), Settings.model_validate_json(setup.settings)
     return Analyser(chosen_model(folder, settings.analysis), folder, settings), Settler(folder, settings)
 
@@ -48,6 +55,12 @@ def analyse_signals(setup: Setup, signals: list[Signal]) -> list[Analysis]:
             analysis.sentiment = CORRECTIONS.get(label, analysis.sentiment)
         settler.settle(signal, analysis)
     return analyses
+
+
+def analyse_texts(setup: Setup, texts: list[str]) -> bytes:
+    """As MessagePack, which is several times cheaper than a pickle for the process that gathers them."""
+    signals = [Signal(id="", source="", type="post", text=text) for text in texts]
+    return msgspec.msgpack.encode(analyse_signals(setup, signals))
 
 
 def analyse_table(setup: Setup, table: pa.Table) -> pa.Table:

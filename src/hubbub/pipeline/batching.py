@@ -12,6 +12,8 @@ from hubbub.signal import Deletion, Record, Reject, Signal, signal_table, with_a
 # A batch is full at this much work: a few seconds of analysis, or one efficient insert.
 _TEXTS = 3_000
 _TEXT_BYTES = 1_000_000
+# In a long load, the batches of texts grow to this many times that, since each write has a fixed cost.
+_MOST_GROWTH, _GROWTH_STEP = 4.0, 0.3
 _ROWS = 100_000
 _BYTES = 48_000_000
 _EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(2262, 1, 1, tzinfo=UTC)
@@ -24,12 +26,14 @@ class Batch:
     deletions: list[Deletion] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     fullness: float = 0.0
+    growth: float = 1.0
 
     def add(self, record: Record) -> None:
         if isinstance(record, Signal):
             self.loose.append(record)
             words = len(record.title) + len(record.text)
-            self.fullness += max(bool(words) / _TEXTS, words / _TEXT_BYTES, len(record.raw) / _BYTES, 4 / _ROWS)
+            work = max(1 / _TEXTS, words / _TEXT_BYTES) if words else 0
+            self.fullness += max(work / self.growth, len(record.raw) / _BYTES, 4 / _ROWS)
         elif isinstance(record, Deletion):
             self.deletions.append(record)
             self.fullness += 4 / _ROWS
@@ -39,7 +43,7 @@ class Batch:
         else:
             self._gather_loose()
             self.tables.append(record)
-            self.fullness += _fullness(record)
+            self.fullness += _fullness(record, self.growth)
 
     def signals(self) -> pa.Table | None:
         """All of them, in order. Those that the store cannot hold move to `rejects`."""
@@ -74,11 +78,12 @@ class Batch:
             return signal_table([])
 
 
-def _fullness(table: pa.Table) -> float:
+def _fullness(table: pa.Table, growth: float = 1.0) -> float:
     words = sum(
         pc.sum(pc.binary_length(table[name])).as_py() or 0 for name in {"title", "text"} & {*table.column_names}
     )
-    return float(max(len(table) / (_TEXTS if words else _ROWS), words / _TEXT_BYTES, table.nbytes / _BYTES))
+    work = max(len(table) / _TEXTS, words / _TEXT_BYTES) if words else 0
+    return float(max(work / growth, len(table) / _ROWS, table.nbytes / _BYTES))
 
 
 def _pieces(records: Iterable[Record]) -> Iterator[Record]:
@@ -96,6 +101,6 @@ def batches(records: Iterable[Record]) -> Iterator[Batch]:
         batch.add(record)
         if batch.fullness > 0.9:
             yield batch
-            batch = Batch()
+            batch = Batch(growth=min(batch.growth + _GROWTH_STEP, _MOST_GROWTH))
     if batch.fullness:
         yield batch

@@ -1,8 +1,7 @@
 """Hands texts to the workers in small tasks. A text that breaks analysis is singled out, and the rest go on."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future
-from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,30 +10,11 @@ from numpy.typing import NDArray
 
 from hubbub.errors import HubbubError
 from hubbub.pipeline.analysing import Setup, analyse_table
-from hubbub.pipeline.workers import Workers
-from hubbub.signal import SIGNAL_SCHEMA, Reject
+from hubbub.pipeline.workers import TASK_SIZE, TEXT_OVERHEAD, Workers, run_tasks
+from hubbub.signal import SIGNAL_SCHEMA, Reject, Signal, signal_table
 
-T = TypeVar("T")
-# One task for a worker, in bytes of text.
-TASK_SIZE = 12_000
-# What each text costs beyond its length, in the same unit.
-TEXT_OVERHEAD = 40
 # A worker can also die of another task, or of nothing that it was given.
 _TRIES_ALONE = 2
-
-
-def run_tasks(workers: Workers, size: int, work: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> list[Future[T]]:
-    """In the workers, unless there is too little text to be worth starting them."""
-    if workers.are_worth(size):
-        return [workers.submit(work, *task) for task in tasks]
-    futures: list[Future[T]] = []
-    for task in tasks:
-        futures.append(Future())
-        try:
-            futures[-1].set_result(work(*task))
-        except Exception as error:
-            futures[-1].set_exception(error)
-    return futures
 
 
 def text_sizes(signals: pa.Table) -> NDArray[np.int64]:
@@ -42,11 +22,19 @@ def text_sizes(signals: pa.Table) -> NDArray[np.int64]:
     return sizes
 
 
+def _cause(error: BaseException | None) -> str:
+    return f"{type(error).__name__}: {str(error)[:200]}"
+
+
 class TableAnalysis:
     """Starts when it is made."""
 
     def __init__(self, workers: Workers, setup: Setup, signals: pa.Table) -> None:
         self._workers, self._setup = workers, setup
+        # Copies of a text go to one worker, which then has its reading at hand.
+        copies = signals["text"].combine_chunks().dictionary_encode()
+        if len(copies.dictionary) < len(signals):
+            signals = signals.take(pc.sort_indices(copies.indices))
         sizes = text_sizes(signals)
         task_of_row = np.cumsum(sizes + TEXT_OVERHEAD) // TASK_SIZE
         cuts = np.split(np.arange(len(signals)), np.flatnonzero(np.diff(task_of_row)) + 1)
@@ -64,15 +52,26 @@ class TableAnalysis:
         tasks = ((self._setup, part.select(SIGNAL_SCHEMA.names).take(np.arange(len(part)))) for part in parts)
         return run_tasks(self._workers, size, analyse_table, tasks)
 
-    def _finish(self, part: pa.Table, future: Future[pa.Table], tries: int = _TRIES_ALONE) -> Iterator[pa.Table]:
+    def _check_analyser(self) -> None:
+        """If even a greeting fails, no text is to blame, and none may be set aside."""
+        greeting = signal_table([Signal(id="", source="", type="post", text="Hello")])
+        for _ in range(_TRIES_ALONE + 1):
+            if (error := self._start([greeting])[0].exception()) is None:
+                return
+        raise HubbubError(f"No text can be analysed ({_cause(error)}). Run `hubbub doctor`, then load it again.")
+
+    def _finish(self, part: pa.Table, future: Future[pa.Table], tries: int | None = None) -> Iterator[pa.Table]:
         try:
             found = future.result()
         except (HubbubError, CancelledError):
             raise
         except Exception as error:
+            if tries is None:
+                self._check_analyser()
+                tries = _TRIES_ALONE
             if len(part) == 1 and not tries:
                 row = part.select(["source", "id", "raw", "text"]).to_pylist()[0]
-                cause = f"Analysing it failed: {type(error).__name__}: {str(error)[:200]}"
+                cause = f"Analysing it failed: {_cause(error)}"
                 self.rejects.append(Reject(row["source"], row["id"], cause, row["raw"] or row["text"]))
                 return
             # One at a time, so that a crash is blamed on the right half.

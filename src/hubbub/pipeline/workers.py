@@ -1,10 +1,11 @@
 """Worker processes on this machine, started when there is first enough to do."""
 
+import gc
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future
 from typing import Any, Protocol, TypeVar
 
@@ -12,8 +13,14 @@ from hubbub.errors import HubbubError
 from hubbub.settings import Settings
 
 T = TypeVar("T")
+# One task for a worker, in bytes of text.
+TASK_SIZE = 12_000
+# What each text costs beyond its length, in the same unit.
+TEXT_OVERHEAD = 40
 # The least text, in bytes and over all calls, for which starting the processes pays.
 WORTH_STARTING = 40_000
+# Python looks for cycles after 700, and a task keeps far more than that alive until it ends.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 # Each worker has one core; libraries that start their own threads would only compete.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
@@ -38,6 +45,20 @@ def open_workers(settings: Settings) -> Workers:
 
         return DaskWorkers(settings.cluster)
     return LocalWorkers(settings.analysis.workers)
+
+
+def run_tasks(workers: Workers, size: int, work: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> list[Future[T]]:
+    """In the workers, unless there is too little text to be worth starting them."""
+    if workers.are_worth(size):
+        return [workers.submit(work, *task) for task in tasks]
+    futures: list[Future[T]] = []
+    for task in tasks:
+        futures.append(Future())
+        try:
+            futures[-1].set_result(work(*task))
+        except Exception as error:
+            futures[-1].set_exception(error)
+    return futures
 
 
 class LocalWorkers(Executor):
@@ -86,6 +107,7 @@ class LocalWorkers(Executor):
 
 def _serve(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides how to stop
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
     def leave_with_parent() -> None:
         while os.getppid() == parent:

@@ -1,0 +1,40 @@
+"""Analyses bare texts on every core, in order and in bounded memory. Nothing is stored."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+
+import msgspec
+
+from hubbub.analysis import Analysis
+from hubbub.pipeline.analysing import Setup, analyse_texts
+from hubbub.pipeline.workers import TASK_SIZE, TEXT_OVERHEAD, WORTH_STARTING, Workers, run_tasks
+
+_decode = msgspec.msgpack.Decoder(list[Analysis]).decode
+
+
+def analysed_groups(workers: Workers, setup: Setup, texts: Iterable[str]) -> Iterator[list[Analysis]]:
+    pending: deque[list[Future[bytes]]] = deque()
+    for group in _groups(texts, 3 * WORTH_STARTING):
+        tasks = [(setup, part) for part in _groups(group, TASK_SIZE)]
+        pending.append(run_tasks(workers, sum(map(len, group)), analyse_texts, tasks))
+        # The later groups keep the workers busy while the caller deals with the first.
+        while sum(map(len, pending)) - len(pending[0]) > 4 * workers.count:
+            yield _gathered(pending.popleft())
+    yield from map(_gathered, pending)
+
+
+def _gathered(futures: list[Future[bytes]]) -> list[Analysis]:
+    return [analysis for future in futures for analysis in _decode(future.result())]
+
+
+def _groups(texts: Iterable[str], size: int) -> Iterator[list[str]]:
+    group, total = [], 0
+    for text in texts:
+        group.append(text)
+        total += len(text) + TEXT_OVERHEAD
+        if total >= size:
+            yield group
+            group, total = [], 0
+    if group:
+        yield group
