@@ -1,5 +1,10 @@
 """What the readers give, once it is in the store."""
 
+import pytest
+
+from hubbub.errors import HubbubError
+from hubbub.pipeline import tasks
+from hubbub.sources.posts import twitter
 from tests.files.reading import lines, tweet
 from tests.files.test_feeds import LINK, rss
 from tests.files.test_tweets import EDIT, FIRST, v2
@@ -29,3 +34,33 @@ def test_a_saved_feed_is_known_the_second_time_and_updated_by_a_new_title(ws, tm
         (tmp_path / "feed").write_text(rss(f"<title>{title}</title>{LINK}"))
         counts.append(ws.ingest(tmp_path / "feed"))
     assert [(count.new, count.known, count.updated) for count in counts] == [(1, 0, 0), (0, 1, 0), (0, 0, 1)]
+
+
+def test_a_file_that_was_stored_whole_is_not_read_again_until_it_changes(ws, tmp_path, monkeypatch):
+    file, seen = tmp_path / "posts.jsonl", []
+    reading = twitter.tweet_signal
+    monkeypatch.setattr(twitter, "tweet_signal", lambda value: seen.append(value) or reading(value))
+
+    def load(**options):
+        seen.clear()
+        counts = ws.ingest(file, fast=True, **options)
+        return counts.new, counts.known, bool(seen)
+
+    file.write_bytes(lines(tweet(1, "Pier shut"), tweet(2, "Pier open")))
+    assert [load(), load(), load(source="harbour")] == [(2, 0, True), (0, 2, False), (0, 2, True)]
+    file.write_bytes(lines(tweet(1, "Pier shut"), tweet(3, "Pier open")))
+    assert load() == (1, 1, True)
+
+
+def test_a_file_with_a_bad_record_reports_it_every_time(ws, tmp_path):
+    (tmp_path / "posts.jsonl").write_bytes(lines(tweet(1, "Pier shut")) + b"\n{broken\n")
+    assert [ws.ingest(tmp_path / "posts.jsonl").rejected for _ in range(2)] == [1, 1]
+
+
+def test_a_broken_analyser_fails_the_load_and_rejects_nothing(ws, tmp_path, monkeypatch):
+    (tmp_path / "posts.jsonl").write_bytes(lines(tweet(1, "Pier shut"), tweet(2, "Pier open")))
+    with monkeypatch.context() as broken, pytest.raises(HubbubError, match=r"No text can be analysed \(ZeroDiv"):
+        broken.setattr(tasks, "analyse_table", lambda setup, table: 1 / 0)
+        ws.ingest(tmp_path / "posts.jsonl")
+    assert not ws.sql("SELECT * FROM rejects")
+    assert ws.ingest(tmp_path / "posts.jsonl").new == 2

@@ -31,6 +31,7 @@ class Ingesting(Sourcing):
         **options: Any,
     ) -> "Counts":
         """Reads, analyses and stores files, folders, archives or `-`. `options` are those of ReadOptions."""
+        from hubbub.pipeline.receipts import Receipts
         from hubbub.sources.files import read_paths
 
         names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
@@ -40,8 +41,10 @@ class Ingesting(Sourcing):
             reading = msgspec.convert({"zone": self.settings.timezone} | options, ReadOptions)
         except msgspec.ValidationError as error:
             raise UsageError(str(error)) from None
-        records = read_paths(names, reading, on_read)
+        receipts = Receipts(lambda: self.store, reading, self.settings)
+        records = read_paths(names, reading, on_read, receipts.unless_stored)
         counts = self.loader(fast=fast).load(self.enriched(records), on_stored=on_stored)
+        receipts.close(counts)
         self.purge()
         return counts
 

@@ -17,12 +17,17 @@ from hubbub.sources.times import find_zone
 STANDARD_INPUT = "-"
 
 Progress = Callable[[int, int], None]
+# Takes a file and its records, which are read only as they are asked for, and gives those that are wanted.
+Gate = Callable[[Path, Iterator[Record]], Iterator[Record]]
 # A file, or None for standard input, and the name of the folder in which it was found.
 _Found = tuple[Path | None, str | None]
 
 
 def read_paths(
-    paths: Sequence[str], options: ReadOptions, on_progress: Progress = lambda done, total: None
+    paths: Sequence[str],
+    options: ReadOptions,
+    on_progress: Progress = lambda done, total: None,
+    gate: Gate = lambda path, records: records,
 ) -> Iterator[Record]:
     """`on_progress` gets the bytes done and the bytes in all, which is 0 where a pipe leaves it unknown."""
     _check(options)
@@ -37,7 +42,7 @@ def read_paths(
             files.append((Path(path), None))
         else:
             raise UsageError(f"There is no file or folder at {path!r}.")
-    return labelled(_read_files(files, options, on_progress), options)
+    return labelled(_read_files(files, options, on_progress, gate), options)
 
 
 def read_stream(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Record]:
@@ -54,7 +59,7 @@ def _check(options: ReadOptions) -> None:
         raise UsageError(f"Unknown encoding {options.encoding!r}. Use a name such as cp1252.") from None
 
 
-def _read_files(files: list[_Found], options: ReadOptions, on_progress: Progress) -> Iterator[Record]:
+def _read_files(files: list[_Found], options: ReadOptions, on_progress: Progress, gate: Gate) -> Iterator[Record]:
     sizes = [path.stat().st_size if path and path.is_file() else None for path, _ in files]
     piped = any(size is None and folder is None for size, (_, folder) in zip(sizes, files, strict=True))
     total = 0 if piped else sum(size or 0 for size in sizes)
@@ -73,7 +78,7 @@ def _read_files(files: list[_Found], options: ReadOptions, on_progress: Progress
                 yield from reader.read(sys.stdin.buffer, "stdin")
             else:
                 with path.open("rb") as file:
-                    yield from reader.read(file, path.as_posix(), folder=folder)
+                    yield from gate(path, reader.read(file, path.as_posix(), folder=folder))
         except OSError as error:
             name = str(path).encode(errors="replace").decode()
             cause = f"It cannot be opened ({error.strerror}). Check that it exists and that you may read it."
