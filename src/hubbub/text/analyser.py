@@ -50,7 +50,7 @@ class Analyser:
         language = foreign or "und"
         message = message_probabilities(readings) if any(reading.passages for reading in readings) else None
         if message:
-            language = judged_language(readings[-1].text, len(readings[-1].words), message["language"])
+            language = judged_language(readings[-1].text, message["language"])
         rules = self._rulebook.rules(language)
         wordings = [Wording(reading, self._rulebook.dictionary, rules.terms) for reading in readings if reading.words]
         sentences = [spell(wording, rules.grammar.alphabet) for wording in wordings]
@@ -69,7 +69,8 @@ class Analyser:
         if message:
             _add_opinions(analysis, message["sentiment"], wordings, rules, genre)
         if genre is not Genre.NEWS:
-            _add_labels(analysis, message, "\n\n".join([one.text for own in sentences for one in own]), rules)
+            spelt = "\n\n".join([one.text for own in sentences for one in own])
+            _add_labels(analysis, message, wordings, spelt, rules)
             if not analysis.noise and wordings and self._scope.excludes(signal, wordings, analysis):
                 analysis.noise = OFF_SUBJECT
             if not _NEVER_NOISE.isdisjoint(analysis.intents):
@@ -117,12 +118,16 @@ def _add_opinions(
         analysis.opinions += opinions
 
 
-def _add_labels(analysis: Analysis, message: dict[str, list[float]] | None, spelt: str, rules: Rules) -> None:
+def _add_labels(
+    analysis: Analysis, message: dict[str, list[float]] | None, wordings: list[Wording], spelt: str, rules: Rules
+) -> None:
     """Sarcasm, intents and spam."""
     grammar, present = rules.grammar, set(spelt)
     intents = ["complaint"] if message and message["complaint"][1] > 0.5 else []
     if message and analysis.sentiment:
-        judge_sarcasm(analysis, message["irony"][1], grammar.sarcasm.found(spelt, present, analysis.sentiment.label))
+        cues = grammar.sarcasm.found(spelt, present, analysis.sentiment.label)
+        words = sum(sum(map(str.isalpha, wording.words)) for wording in wordings)
+        judge_sarcasm(analysis, message["irony"][1], cues, words)
     label = analysis.sentiment.label if analysis.sentiment else None
     intents += [cue.name for cue in grammar.intents.found(spelt, present, label)]
     analysis.intents = list(dict.fromkeys(intents))

@@ -15,7 +15,9 @@ _NOT_PROSE = re.compile(
 )
 _LATIN = re.compile(r"[A-Za-z\u00c0-\u024f\u1e00-\u1eff ']+")
 _SAMPLE = 2_000
-_ENOUGH_WORDS, _WORDS_TO_OVERRULE = 5, 8
+_ENOUGH_WORDS = 5
+# The detector scores English about 1,000. The Spanish and Portuguese that it takes for English score about 500.
+_PLAINLY_ENGLISH = 750
 # On short texts the detector hears these in English, Spanish or Portuguese more often than they occur.
 _SOUND_ALIKES = frozenset("un xx sco gl ia ie la oc co gn qu ay eo vo zzp tlh".split())
 _CODES = {"iw": "he", "in": "id", "jw": "jv"}
@@ -40,12 +42,12 @@ def foreign_language(text: str, stated: str = "") -> str | None:
     return guess if sure and stated not in LANGUAGES and len(prose.split()) >= _ENOUGH_WORDS else None
 
 
-def judged_language(text: str, words: int, probabilities: list[float]) -> str:
+def judged_language(text: str, probabilities: list[float]) -> str:
     """Takes the model's guess. It can take formal English for Portuguese, where the detector is the surer."""
     language = LANGUAGES[probabilities.index(max(probabilities))]
-    if language != "en" and words >= _WORDS_TO_OVERRULE:
-        is_sure, _, guesses = pycld2.detect(_prose(text), isPlainText=True)
-        if is_sure and guesses[0][1] == "en" and guesses[0][2] > 90:
+    if language != "en" and len((prose := _prose(text)).split()) >= _ENOUGH_WORDS:
+        _, code, percent, score = pycld2.detect(prose, isPlainText=True)[2][0]
+        if code == "en" and percent > 90 and score > _PLAINLY_ENGLISH:
             return "en"
     return language
 

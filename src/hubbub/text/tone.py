@@ -12,6 +12,8 @@ _FILLER_ODDS, _MOST_FILLERS = 1.6, 3
 _MODEL_CUE = "ironic wording"
 # The model alone must be this sure of irony before praise counts as blame.
 _SURE_OF_IRONY = 0.8
+# Nothing in a bare "great" or "cool" shows irony, whatever the model makes of it.
+_WORDS_FOR_IRONY = 3
 
 
 def adjusted(probabilities: list[float], overrides: list[Remark], filler: list[Remark], sentences: int) -> list[float]:
@@ -27,14 +29,14 @@ def adjusted(probabilities: list[float], overrides: list[Remark], filler: list[R
     return probabilities
 
 
-def judge_sarcasm(analysis: Analysis, irony: float, cues: Iterable[SarcasmCue]) -> None:
+def judge_sarcasm(analysis: Analysis, irony: float, cues: Iterable[SarcasmCue], words: int) -> None:
     """`irony` is the model's probability. It and each cue are independent evidence."""
     doubt, reasons = 1 - irony, [_MODEL_CUE] if irony > 0.5 else []
     for cue in cues:
         if cue.name not in reasons:
             doubt *= 1 - cue.certainty
             reasons.append(cue.name)
-    if doubt >= 0.5:
+    if doubt >= 0.5 or (reasons == [_MODEL_CUE] and words < _WORDS_FOR_IRONY):
         return
     analysis.sarcastic, analysis.sarcasm_cues = True, reasons
     if reasons != [_MODEL_CUE]:

@@ -68,7 +68,7 @@ def _from_model(
         first = max(first, free)
         while first < stop and first in barred:
             first += 1
-        while first < stop and stop - 1 in barred:
+        while first < stop and (stop - 1 in barred or wording.words[stop - 1] == "."):
             stop -= 1
         words = range(first, stop)
         if not words or not wording.words[first][0].isalnum():
