@@ -83,7 +83,7 @@ class Measured:
             rows = f"(SELECT *, 1 AS is_part FROM {inside} UNION ALL SELECT *, 0 AS is_part FROM {outside})"
         distinct = self._fields if self.aggregate.function == "distinct" else []
         for number, field in enumerate([*self._by, *distinct]):
-            rows = _with_value(rows, field, number, once=not distinct)
+            rows = _with_value(rows, field.quickest, number, once=not distinct)
         groups = [f"folded_{number}" for number in range(len(self._by))]
         columns = [
             f"{buckets.start_sql if buckets else 'toInt64(0)'} AS start",

@@ -17,6 +17,7 @@ _MARKED_WORD = re.compile(r"[#@]\w[\w.@*-]*|\$[A-Za-z][\w.*-]*")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 # A slip in one of these would match nothing, and an alert on it would never fire.
 _CHOICES = {"sentiment": TONES, "strength": ("none", "mild", "strong"), "weekday": WEEKDAYS}
+_FEW_CODES = 1000
 _METRES = {"": 1000, "km": 1000, "m": 1, "mi": 1609.344}
 
 
@@ -58,13 +59,25 @@ class Condition:
         self.admits_noise |= field.name == "noise" or (wanted and field.name == "id")
         if self._any_status:
             field = replace(field, keep=field.keep.replace(CURRENT_FACT, "1"))
-        test = element_test(self._request, field, node)
+        field, test = quickest_test(self._request, field, node)
         return field.over_elements("arrayExists", test) if field.many else f"{field.keep} AND {test}"
 
     @staticmethod
     def _presence(term: Term) -> Term:
         name = {"location": "lat", "text": ""}.get(term.text.lower(), term.text)
         return Term(name, "*", term.position, pattern="%")
+
+
+def quickest_test(request: Request, field: Field, leaf: Term | Range) -> tuple[Field, str]:
+    """An `element_test`, with the field to apply it to. Where keys have codes, each key is tested only once."""
+    test = element_test(request, field, leaf)
+    if not (field.coded and field.many) or field.arrays(test).keys() != {field.key}:
+        return field, test
+    codes = f"SELECT code FROM (SELECT key AS code, written AS {field.key} FROM ({field.coded.lookup})) WHERE {test}"
+    few = request.column(f"{codes} LIMIT {_FEW_CODES + 1}")
+    if len(few) > _FEW_CODES:
+        return field.coded, f"{field.coded.key} IN ({codes})"
+    return field.coded, f"{field.coded.key} IN {request.bind(few)}" if few else "0"
 
 
 def element_test(request: Request, field: Field, leaf: Term | Range) -> str:
@@ -181,8 +194,7 @@ def _value_test(request: Request, field: Field, leaf: Term | Range) -> str:
 def _topic_test(request: Request, field: Field, term: Term) -> str:
     """A word that is no topic's own name, such as `bags`, finds the topic that it was filed under."""
     sql = _looked_up_test(request, field, term) if field.lookup else _text_test(request, field.key, term)
-    anywhere = replace(field, keep="1").over_elements("arrayExists", sql)
-    if request.column(f"SELECT 1 FROM signal_rows WHERE {anywhere} LIMIT 1"):
+    if request.column(f"SELECT 1 FROM (SELECT key AS topic_key FROM topic_keys FINAL) WHERE {sql} LIMIT 1"):
         return sql
     keys = request.bind(topic_keys(request.store, term.text))
     return f"({sql} OR topic_key IN {keys} OR {_text_test(request, 'topic_text', term)})"

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from hubbub.errors import UsageError
 from hubbub.query.conditions import element_test
+from hubbub.query.counting import Together, value_counts
 from hubbub.query.fields import TONES, Field, find_field
 from hubbub.query.matches import Matches, net_sentiment
 from hubbub.query.periods import EARLIEST, INSTANT, Period, time_sql
@@ -32,39 +33,6 @@ _COLUMNS = {
 _NEARLY_ALL = 0.9
 
 
-def value_counts(matches: Matches, field: Field, windows: dict[str, str] | None = None) -> str:
-    """SQL for each `value`, with its `count` and sentiment counts. Spellings that fold alike are one value.
-
-    A signal counts once for a value however often, and under however many keys, it has it. So the first pass
-    collects the set of signals for each key, and only those keys are then looked up.
-    Each of `windows` is a further count, with its condition on rows; `count` can be one of them.
-    """
-    windows = {"count": "1"} | (windows or {})
-    rows, unit = matches.rows, "unit"
-    if field.many:
-        rows, unit = f"(SELECT *, if(unit = 0, rowNumberInAllBlocks() + 1, unit) AS one FROM {rows})", "one"
-    as_sets = field.many or bool(matches.by_story)
-    flags = {f"in_{name}": condition for name, condition in windows.items() if condition != "1"}
-    keyed = (
-        f"SELECT {field.key} AS key, {field.tone} AS tone, count() AS weight, countIf({unit} = 0) AS alone"
-        + f", groupBitmapStateIf({unit}, {unit} != 0) AS units" * as_sets
-        + "".join(f", {condition} AS {flag}" for flag, condition in flags.items())
-        + f" FROM {rows} {field.array_join()} WHERE {field.keep} AND isNotNull(key)"
-        + f" GROUP BY {', '.join(['key', 'tone', *flags])}"
-    )
-    tests = {name: f"in_{name}" if f"in_{name}" in flags else "1" for name in windows}
-    tests |= {tone: f"{tests['count']} AND tone = '{tone}'" for tone in TONES}
-    counts = ", ".join(
-        f"toInt64(sumIf(alone, {test}){f' + groupBitmapOrIf(units, {test})' * as_sets}) AS {name}"
-        for name, test in tests.items()
-    )
-    return (
-        f"SELECT {fold_sql('spelling')} AS folded, argMin(spelling, (-weight, spelling)) AS value, {counts} "
-        f"FROM (SELECT * EXCEPT value, assumeNotNull(value) AS spelling FROM ({field.values_of(keyed)})) "
-        "GROUP BY folded"
-    )
-
-
 def members(request: Request, field: Field, group: str) -> Field:
     """The wordings that were filed under a topic group."""
     if field.key not in ("topic_key", "topic_text"):
@@ -88,8 +56,15 @@ def comparison(matches: Matches, by: str) -> tuple[Matches, dict[str, str]]:
 
 
 def top(matches: Matches, field: Field, by: str = "count", contains: str = "", limit: int = 20) -> Table:
+    return top_of_each(matches, Together([field]), by, contains, limit)[field.name]
+
+
+def top_of_each(
+    matches: Matches, together: Together, by: str = "count", contains: str = "", limit: int = 20
+) -> dict[str, Table]:
     one_of("by", by, RANKINGS)
     between("limit", limit, 1, MAX_VALUES)
+    field = together.field
     if field.kind in ("text", "time", "place"):
         advice = {"text": "topics", "time": "hour or weekday", "place": "location"}[field.kind]
         raise UsageError(f"{field.name} has no values to rank. Try {advice}.")
@@ -98,51 +73,73 @@ def top(matches: Matches, field: Field, by: str = "count", contains: str = "", l
     change = f"{'recent' if 'recent' in windows else 'count'} - previous" if windows else "NULL"
     wanted = f"position(folded, {request.bind(fold(contains))}) > 0" if contains else "1"
 
-    def ranked(among: Matches, field: Field) -> list[Row]:
-        values, lift, order = value_counts(among, field, windows), "NULL", by
+    def ranked(field: Field) -> list[Row]:
+        values, lift, order = value_counts(longer, field, windows), "NULL", by
         if by == "distinctive":
             values, lift, order = _against_everything(matches, field, values)
-        return request.rows(
-            f"SELECT *, {change} AS change, {lift} AS lift, count() OVER () AS distinct_values FROM ({values}) "
-            f"WHERE count > 0 AND {wanted} ORDER BY {order} DESC, count DESC, folded LIMIT {limit}"
-        )
+        rows = f"SELECT *, {change} AS change, {lift} AS lift FROM ({values}) WHERE count > 0 AND {wanted}"
+        return request.rows(_first_of_each(together, rows, f"{order} DESC, count DESC, folded", limit))
 
-    rows, quickest = None, field.coded or field
-    if by == "count" and field.many and total >= SHORTLIST_FROM and limit < _LONGEST_SHORTLIST // 4:
-        rows = _from_shortlist(longer, quickest, windows.get("count", "1"), wanted, limit, ranked)
-    return _ranking(matches, field, ranked(longer, quickest) if rows is None else rows, total)
+    rows = None
+    if by in ("count", *TONES) and field.many and total >= SHORTLIST_FROM and limit < _LONGEST_SHORTLIST // 4:
+        bounds = _bounds(longer, together, windows.get("count", "1"), by, wanted)
+        rows = _from_shortlist(request, field, bounds, by, limit, ranked)
+    rows = [row | {"value": together.value(row)} for row in (ranked(field) if rows is None else rows)]
+    return {
+        one.name: _ranking(matches, one, [row for row in rows if row["part"] == part], total)
+        for part, one in enumerate(together.fields)
+    }
+
+
+def _first_of_each(together: Together, rows: str, order: str, limit: int) -> str:
+    """Adds `part`, and the `distinct_values` of that part."""
+    if len(together.fields) == 1:
+        return f"SELECT *, 0 AS part, count() OVER () AS distinct_values FROM ({rows}) ORDER BY {order} LIMIT {limit}"
+    return (
+        f"SELECT *, {together.part} AS part, count() OVER (PARTITION BY part) AS distinct_values FROM ({rows}) "
+        f"ORDER BY {order} LIMIT {limit} BY part"
+    )
+
+
+def _bounds(matches: Matches, together: Together, current: str, by: str, wanted: str) -> list[Row]:
+    """The values with the `most` mentions, and their keys. No value has more signals than mentions."""
+    field = together.field
+    bound = current if by == "count" else f"{current} AND {field.tone} = '{by}'"
+    keyed = (
+        f"SELECT {field.key} AS key, countIf({current}) AS mentions, countIf({bound}) AS bound "
+        f"FROM {matches.rows} {field.array_join()} WHERE {field.keep} GROUP BY key"
+    )
+    rows = (
+        f"SELECT {fold_sql('value')} AS folded, sum(bound) AS most, groupArray(key) AS keys, "
+        f"groupArray(value) AS spellings FROM ({field.values_of(keyed)}) "
+        f"GROUP BY folded HAVING sum(mentions) > 0 AND {wanted}"
+    )
+    return matches.request.rows(_first_of_each(together, rows, "most DESC", _LONGEST_SHORTLIST))
 
 
 def _from_shortlist(
-    matches: Matches, field: Field, current: str, wanted: str, limit: int, ranked: Callable[[Matches, Field], list[Row]]
+    request: Request, field: Field, bounds: list[Row], by: str, limit: int, ranked: Callable[[Field], list[Row]]
 ) -> list[Row] | None:
-    """Sets of signals are dear for a long tail of values. No value has more signals than mentions, so only
-    those with the most mentions need sets. None if the longest shortlist cannot settle the ranking."""
-    request = matches.request
-    keyed = (
-        f"SELECT {field.key} AS key, countIf({current}) AS n FROM {matches.rows} {field.array_join()} "
-        f"WHERE {field.keep} GROUP BY key"
-    )
-    bounds = request.rows(
-        f"SELECT *, count() OVER () AS distinct_values FROM (SELECT {fold_sql('value')} AS folded, "
-        "sum(n) AS most, groupArray(key) AS keys, groupArray(value) AS spellings "
-        f"FROM ({field.values_of(keyed)}) GROUP BY folded HAVING most > 0 AND {wanted}) "
-        f"ORDER BY most DESC LIMIT {_LONGEST_SHORTLIST}"
-    )
+    """Sets of signals are dear for a long tail of values, so only those with the most mentions get them.
+
+    None if the longest shortlist cannot settle the ranking.
+    """
     size = limit + 2
-    while bounds and size < _LONGEST_SHORTLIST:
+    parts = {part: [one for one in bounds if one["part"] == part] for part in {one["part"] for one in bounds}}
+    while parts and size < _LONGEST_SHORTLIST:
+        shortlist = [value for values in parts.values() for value in values[:size]]
         keys, spellings = (
-            request.bind([one for value in bounds[:size] for one in value[part]]) for part in ("keys", "spellings")
+            request.bind([one for value in shortlist for one in value[column]]) for column in ("keys", "spellings")
         )
         pairs = f"SELECT key, value FROM system.one ARRAY JOIN {keys} AS key, {spellings} AS value"
-        lookup = field.lookup and pairs
-        shortlisted = replace(field, keep=f"{field.key} IN {keys} AND {field.keep}", lookup=lookup)
-        rows = ranked(matches.where(shortlisted.over_elements("arrayExists", "1")), shortlisted)
-        rivals = sum(value["most"] >= rows[-1]["count"] for value in bounds) if rows else 0
+        shortlisted = replace(field, keep=f"{field.key} IN {keys} AND {field.keep}", lookup=field.lookup and pairs)
+        rows = ranked(shortlisted)
+        least = {row["part"]: row[by] for row in rows}
+        rivals = max(sum(one["most"] >= least.get(part, 0) for one in values) for part, values in parts.items())
         if rivals <= size:
-            return [row | {"distinct_values": bounds[0]["distinct_values"]} for row in rows]
+            return [row | {"distinct_values": parts[row["part"]][0]["distinct_values"]} for row in rows]
         size = rivals
-    return None
+    return None if parts else []
 
 
 def _ranking(matches: Matches, field: Field, rows: list[Row], total: int) -> Table:

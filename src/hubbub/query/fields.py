@@ -15,9 +15,12 @@ WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 NAMED_TYPES = ("person", "organization", "place", "product", "event")
 LITERAL_TYPES = ("hashtag", "handle", "cashtag", "url", "money", "percent", "date")
 CURRENT_FACT = "fact_status NOT IN ('background', 'denied')"
+# Scalar subqueries make a lookup table, which is cheaper than passing every column through a join.
+_COPIES = "(SELECT (groupArray(fingerprint), groupArray(story)) FROM story_map)"
+STORY = f"transform(fingerprint, {_COPIES}.1, {_COPIES}.2, fingerprint)"
 
-# In a field's SQL, `entity_key` is one element of `entities.key`, and so on.
-_PARTS = "key|type|text|category|sentiment|salience|status|roles|mentions|start|sentence|sentence_text"
+# In a field's SQL, `entity_key` is one element of `entities.key`, and so on; `entity_code` is one of `entity_codes`.
+_PARTS = "key|code|type|text|category|sentiment|salience|status|roles|mentions|start|sentence|sentence_text"
 _ELEMENT = re.compile(rf"\b(?:(entity|topic|fact)_({_PARTS})|item|item_tone)\b")
 NESTED = {"entity": "entities", "topic": "topics", "fact": "facts"}
 # Credits and datelines have no salience.
@@ -64,13 +67,15 @@ class Field:
     complete: bool = False
     # Naming it brings signals that have no text into a search.
     admits_numbers: bool = False
-    # Another way to the same values, by numbers that stand for the keys. It is several times quicker to rank.
+    # Where each key is a value of its own, with no need to fold it: how `key` is spelt.
+    spelt: str = ""
+    # Another way to the same values, by numbers that stand for the keys. It is several times quicker.
     coded: "Field | None" = None
 
     def arrays(self, *sql: str) -> dict[str, str]:
         """The elements that the SQL uses, each with its array."""
         return {
-            found[0]: f"`{NESTED[found[1]]}.{found[2]}`" if found[1] else self.items[found[0]]
+            found[0]: _array_of(*found.groups()) if found[1] else self.items[found[0]]
             for found in _ELEMENT.finditer(" ".join([self.key, *sql]))
         }
 
@@ -79,6 +84,10 @@ class Field:
         """`entity`, `topic` or `fact`, if its values are found at places in the text."""
         element = self.key.split("_")[0]
         return element if element in NESTED else ""
+
+    @property
+    def quickest(self) -> "Field":
+        return self.coded or self
 
     @property
     def many(self) -> bool:
@@ -93,15 +102,19 @@ class Field:
         arrays = self.arrays(self.keep, self.tone, *sql)
         return "ARRAY JOIN " + ", ".join(f"{array} AS {name}" for name, array in arrays.items()) if arrays else ""
 
-    def values_of(self, rows: str, columns: str = "*") -> str:
+    def values_of(self, rows: str) -> str:
         """Adds `value` to rows that have a `key`, and leaves out those for which it is empty."""
         if not self.lookup:
-            return f"SELECT {columns}, toString(key) AS value FROM ({rows}) WHERE value != ''"
+            return f"SELECT *, {self.spelt or 'toString(key)'} AS value FROM ({rows}) WHERE value != ''"
         return (
-            f"SELECT {columns}, if(found != '', found, {self.own}) AS value FROM ({rows}) AS keyed "
+            f"SELECT keyed.*, if(found != '', found, {self.own}) AS value FROM ({rows}) AS keyed "
             f"LEFT ANY JOIN (SELECT key AS known, value AS found FROM ({self.lookup})) AS names "
             "ON known = key WHERE value != ''"
-        ).replace("SELECT *,", "SELECT keyed.*,", columns == "*")
+        )
+
+
+def _array_of(element: str, part: str) -> str:
+    return f"{element}_codes" if part == "code" else f"`{NESTED[element]}.{part}`"
 
 
 def _entities(request: Request, name: str, *types: str, lookup: str = _NAMES) -> Field:
@@ -115,14 +128,13 @@ def _entities(request: Request, name: str, *types: str, lookup: str = _NAMES) ->
 
 
 def _coded(name: str, element: str, every_key: str) -> Field:
-    lookup = f"SELECT cityHash64(written) AS key, value FROM (SELECT key AS written, value FROM ({every_key}))"
-    items = {"item": f"{element}_codes"}
-    return Field(name, "mention", "item", items, tone=f"{element}_sentiment", lookup=lookup, own="''")
+    lookup = f"SELECT cityHash64(written) AS key, written, value FROM (SELECT key AS written, value FROM ({every_key}))"
+    return Field(name, "mention", f"{element}_code", tone=f"{element}_sentiment", lookup=lookup, own="''")
 
 
 def _listed_mentions(request: Request, name: str, column: str) -> Field:
-    mentions = _entities(request, name, "organization", "cashtag")
-    return replace(mentions, lookup=f"SELECT key, {column} AS value FROM name_map", own="''", coded=None)
+    lookup = f"SELECT key, {column} AS value FROM name_map"
+    return replace(_entities(request, name, "organization", "cashtag", lookup=lookup), own="''")
 
 
 def _listed(request: Request, name: str, column: str) -> Field:
@@ -178,6 +190,7 @@ def _fixed(request: Request) -> dict[str, Field]:
             "value",
             "if(fingerprint = 0, '', lower(hex(fingerprint)))",
             lookup="SELECT lower(hex(fingerprint)) AS key, lower(hex(story)) AS value FROM story_map",
+            coded=Field("story", "value", STORY, keep="fingerprint != 0", spelt="lower(hex(key))"),
         ),
         replace(topic, coded=_coded("topic", "topic", "SELECT key, key AS value FROM topic_keys FINAL")),
         replace(

@@ -11,7 +11,7 @@ import pyarrow as pa
 from hubbub.errors import UsageError
 from hubbub.query.catalog import WRITTEN_MARK
 from hubbub.query.matches import ALL_ROWS, Matches
-from hubbub.query.periods import from_micros, time_sql
+from hubbub.query.periods import from_micros, micros, time_sql
 from hubbub.query.request import Request, between, one_of
 from hubbub.query.results import NUMBER, TEXT, WHOLE, in_zone
 from hubbub.query.snippets import highlights, snippet
@@ -25,6 +25,7 @@ _SPANS = pa.list_(pa.list_(WHOLE))
 _COLUMNS = """id, time, source, type, author, title, text, url, lang, nullIf(sentiment, '') AS sentiment,
     round(toFloat64(score), 4) AS score, strength, sarcastic, intents, noise, lat, lon, place, country, tags, metrics,
     received_at, written_at"""
+_SPARE = 8
 # BM25's usual constants.
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 
@@ -69,7 +70,7 @@ def search(matches: Matches, sort: str = "newest", limit: int = 20, after: str |
         matches = matches.where(f"written_at {'>' if cursor.id is None else '>='} {low} AND written_at <= {high}")
     if sort == "relevance" and len(cursor.weights) != len(matches.wordings) + 1:
         cursor.weights = _weights(matches)
-    found = _page(matches, cursor, limit + 1)
+    found = _nearby_page(matches, cursor, limit + 1) or _page(matches, cursor, limit + 1)
     page, following = found[:limit], None
     if len(found) > limit and page:
         last = page[-1]
@@ -80,14 +81,33 @@ def search(matches: Matches, sort: str = "newest", limit: int = 20, after: str |
     return Table(_described(matches, page), about)
 
 
-def _page(matches: Matches, cursor: Cursor, limit: int) -> list[dict[str, Any]]:
+def _nearby_page(matches: Matches, cursor: Cursor, limit: int) -> list[dict[str, Any]]:
+    """The page, if it lies within the time that it would take several times over with evenly spread matches."""
+    totals = matches.totals
+    if cursor.sort not in ("newest", "oldest") or totals.total < 2 * _SPARE * limit:
+        return []
+    assert totals.first and totals.last
+    first, last = micros(totals.first), micros(totals.last)
+    reach = (last - first) * _SPARE * limit // totals.total
+    if cursor.sort == "newest":
+        high = last if cursor.id is None else cursor.time
+        low = max(first, high - reach)
+    else:
+        low = first if cursor.id is None else cursor.time
+        high = min(last, low + reach)
+    nearby = f"time BETWEEN {time_sql(from_micros(low))} AND {time_sql(from_micros(high))}"
+    found = _page(matches, cursor, limit, nearby)
+    return found if len(found) == limit and low <= found[-1]["time"] <= high else []
+
+
+def _page(matches: Matches, cursor: Cursor, limit: int, nearby: str = "1") -> list[dict[str, Any]]:
     """A story's hit is its first matching copy, which later copies cannot displace."""
     request = matches.request
     rank = _relevance(matches, cursor.weights) if cursor.sort == "relevance" else "0"
     moment = f"toUnixTimestamp64Micro({'written_at' if cursor.sort == 'written' else 'time'})"
     sign, direction = ("<", "DESC") if cursor.sort in ("newest", "relevance") else (">", "ASC")
     keyed = f"SELECT {rank} AS rank, {moment} AS moment, id, type, time, unit FROM"
-    alone = replace(matches, count="signals").where(f"NOT ({matches.by_story or '0'})")
+    alone = replace(matches, count="signals").where(f"NOT ({matches.by_story or '0'})", nearby)
     beyond = "1"
     if cursor.id is not None:
         beyond = f"(rank, moment, id) {sign} (toFloat64({cursor.rank!r}), {cursor.time}, {request.bind(cursor.id)})"

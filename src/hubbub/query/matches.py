@@ -1,18 +1,18 @@
 """The signals that a question is about, and how they are counted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
 from typing import Any
 
 from hubbub.query.conditions import Condition
-from hubbub.query.fields import TONES
+from hubbub.query.fields import STORY, TONES
 from hubbub.query.periods import INSTANT, Period, from_micros
 from hubbub.query.request import Request, one_of
 from hubbub.query.words import Wording
 
 ALL_ROWS = "signal_rows FINAL"
+COPY = "matching_rows"
 _COMPUTED = "has_text, entity_codes, topic_codes"
 COUNTS = ("auto", "signals", "stories")
 
@@ -35,7 +35,8 @@ class Matches:
     noise: bool
     count: str
     wordings: tuple[Wording, ...] = ()
-    source: str = ALL_ROWS
+    # While the rows come from a copy: what stands there for each condition that it was made with.
+    copied: Mapping[str, str] | None = None
 
     @classmethod
     def of(
@@ -67,8 +68,8 @@ class Matches:
 
     @property
     def condition(self) -> str:
-        parts = [self.period.condition(), *self.conditions]
-        if not self.numbers:
+        parts = [self.period.condition(), *((self.copied or {}).get(one, one) for one in self.conditions)]
+        if not self.numbers and self.copied is None:
             types = self.request.bind(sorted(self.request.catalog.types_with_text))
             parts.append(f"type IN {types} AND has_text")  # the type leads the table's key
         if not self.noise:
@@ -86,15 +87,12 @@ class Matches:
     @property
     def rows(self) -> str:
         """Every column, and `unit`: the number of the story that a row counts for, or 0 if it counts alone."""
-        rows = f"{self.source} WHERE {self.condition}"
-        if self.source != ALL_ROWS:
-            return f"(SELECT * FROM {rows})"
+        if self.copied is not None:
+            return f"(SELECT * FROM {COPY} WHERE {self.condition})"
+        rows = f"{ALL_ROWS} WHERE {self.condition}"
         if not self.by_story:
             return f"(SELECT *, {_COMPUTED}, toUInt64(0) AS unit FROM {rows})"
-        # Scalar subqueries make a lookup table, which is cheaper than passing every column through a join.
-        copies = "(SELECT (groupArray(fingerprint), groupArray(story)) FROM story_map)"
-        story = f"transform(fingerprint, {copies}.1, {copies}.2, fingerprint)"
-        return f"(SELECT *, {_COMPUTED}, if({self.by_story}, {story}, toUInt64(0)) AS unit FROM {rows})"
+        return f"(SELECT *, {_COMPUTED}, if({self.by_story}, {STORY}, toUInt64(0)) AS unit FROM {rows})"
 
     def counted(self, condition: str = "1") -> str:
         """The aggregate that counts the rows of a group."""
@@ -106,8 +104,15 @@ class Matches:
         counts = [f"{self.counted(f'sentiment = {tone!r}')} AS {tone}" for tone in TONES]
         return ", ".join([f"{self.counted()} AS count", *counts])
 
-    @cached_property
+    @property
     def totals(self) -> Totals:
+        key, counted = (self.period, self.conditions, self.numbers, self.noise, self.count), self.request.counted
+        if key not in counted:
+            counted[key] = self._count()
+        totals: Totals = counted[key]
+        return totals
+
+    def _count(self) -> Totals:
         shown = "1" if self.noise else "noise = ''"
         row = self.request.rows(
             f"SELECT {self.counted(shown)} AS total, {self.counted(f'NOT ({shown})')} AS hidden, "

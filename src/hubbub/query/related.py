@@ -3,12 +3,12 @@
 import math
 from bisect import bisect_right
 from dataclasses import replace
-from typing import Any
 
 import pyarrow as pa
 
 from hubbub.errors import UsageError
-from hubbub.query.facets import value_counts
+from hubbub.query.copying import from_a_copy
+from hubbub.query.counting import Together, only_values, value_counts
 from hubbub.query.fields import NAMED_TYPES, NESTED, Field, mentions_only
 from hubbub.query.hits import rows_at
 from hubbub.query.matches import Matches, net_sentiment
@@ -17,7 +17,7 @@ from hubbub.query.results import NUMBER, TEXT, WHOLE, table_of, time_type
 from hubbub.query.subjects import Subject
 from hubbub.query.syntax import clause
 from hubbub.query.words import fold_sql
-from hubbub.table import Table
+from hubbub.table import Row, Table
 from hubbub.text.sentences import split_sentences
 from hubbub.text.words import split_words
 
@@ -34,18 +34,26 @@ def related(matches: Matches, name: str, kind: str | None, within: str, by: str,
     request = matches.request
     subject = Subject.of(request, name)
     naming = matches.where(subject.condition)
-    rows: list[dict[str, Any]] = []
-    fields = {}
-    for wanted in dict.fromkeys(kind.replace(",", " ").split() if kind else KINDS):
-        field = mentions_only(request, "group" if wanted in ("topic", "topics") else wanted)
-        label = {"group": "topic"}.get(field.name, field.name)
-        fields[label] = _beside(field, subject, within)
-        if naming.totals.total:
-            rows += [row | {"kind": label} for row in _ranked(matches, naming, field, fields[label], by, limit)]
-    rows = sorted(rows, key=lambda row: (-row[by], -row["count"], row["kind"], row["folded"]))[:limit]
-    for label, field in fields.items():
-        if of_kind := [row for row in rows if row["kind"] == label]:
-            _add_evidence(naming, field, of_kind, evidence)
+    wanted = kind.replace(",", " ").split() if kind else KINDS
+    groups = Together.groups(mentions_only(request, "group" if one in ("topic", "topics") else one) for one in wanted)
+    beside = [_beside(together.field, subject, within) for together in groups]
+
+    def work(naming: Matches) -> list[Row]:
+        rows = [
+            row | {"group": number}
+            for number, together in enumerate(groups)
+            for row in _ranked(naming, together, beside[number], limit if by == "count" else None)
+        ]
+        rows = _best(rows, "count", limit) if by == "count" else rows
+        for number, together in enumerate(groups):
+            _add_strength(matches, naming, together.field, [row for row in rows if row["group"] == number])
+        rows = _best(rows, by, limit)
+        for number, field in enumerate(beside):
+            _add_evidence(naming, field, [row for row in rows if row["group"] == number], evidence)
+        return rows
+
+    uses = [f"{one.key} {one.keep} {one.array_join(*_spots(one))}" for one in beside]
+    rows = from_a_copy(naming, " ".join(["id type", *uses]), work) if naming.totals.total else []
     sentences = pa.list_(pa.struct({"id": TEXT, "time": time_type(request.zone), "sentence": TEXT}))
     columns = {"kind": TEXT, "value": TEXT, "count": WHOLE, "strength": NUMBER, "sentiment": NUMBER}
     return table_of(rows, columns | {"clause": TEXT, "evidence": sentences}, naming.about(within=within))
@@ -67,30 +75,49 @@ def _beside(field: Field, subject: Subject, within: str) -> Field:
     return replace(field, items={"item": near}, keep=f"{keep} AND item")
 
 
-def _ranked(
-    matches: Matches, naming: Matches, field: Field, beside: Field, by: str, limit: int
-) -> list[dict[str, Any]]:
-    """Strength is normalised pointwise mutual information, from -1 to 1, shrunk where the count is small."""
-    total, with_subject = matches.totals.total, naming.totals.total
-    information = f"log(count * {total / with_subject!r} / greatest(anywhere, count))"
-    strength = f"if(count >= {total}, 0, {information} / ({math.log(total)!r} - log(count)) * count / (count + 1))"
-    anywhere = value_counts(matches, field.coded or field)
-    rows = matches.request.rows(
-        f"SELECT *, {strength} AS strength FROM ({value_counts(naming, beside)}) AS here LEFT ANY JOIN "
-        f"(SELECT folded, count AS anywhere FROM ({anywhere})) AS there USING folded "
-        f"ORDER BY {by} DESC, count DESC, folded LIMIT {limit}"
-    )
-    return [row | {"sentiment": net_sentiment(row), "clause": clause(field.name, row["value"])} for row in rows]
+def _ranked(naming: Matches, together: Together, beside: Field, limit: int | None) -> list[Row]:
+    first = f"ORDER BY count DESC, folded LIMIT {limit} BY part" if limit else ""
+    rows = naming.request.rows(f"SELECT *, {together.part} AS part FROM ({value_counts(naming, beside)}) {first}")
+    for row in rows:
+        name, value = together.fields[row["part"]].name, together.value(row)
+        row |= {"kind": "topic" if name == "group" else name, "value": value}
+        row |= {"sentiment": net_sentiment(row), "clause": clause(name, value)}
+    return rows
 
 
-def _add_evidence(naming: Matches, field: Field, rows: list[dict[str, Any]], most: int) -> None:
-    request, element = naming.request, _element(field)
-    spot = "fact_sentence_text" if element == "fact" else f"{element}_start"
+def _best(rows: list[Row], by: str, limit: int) -> list[Row]:
+    return sorted(rows, key=lambda row: (-row[by], -row["count"], row["kind"], row["folded"]))[:limit]
+
+
+def _add_strength(matches: Matches, naming: Matches, field: Field, rows: list[Row]) -> None:
+    """Normalised pointwise mutual information, from -1 to 1, shrunk where the count is small."""
+    if not rows:
+        return
+    request, total = matches.request, matches.totals.total
+    counts = value_counts(matches, only_values(request, field, [row["folded"] for row in rows]))
+    anywhere = dict(zip(*request.ask(f"SELECT folded, count FROM ({counts})").to_pydict().values(), strict=True))
+    for row in rows:
+        count = row["count"]
+        information = math.log(count * total / naming.totals.total / max(anywhere.get(row["folded"], 0), count))
+        row["strength"] = information / math.log(total / count) * count / (count + 1) if count < total else 0.0
+
+
+def _spots(field: Field) -> tuple[str, str]:
+    """An element's sentence, and its offset or, for a fact, that sentence's text."""
+    element = _element(field)
+    return f"{element}_sentence", "fact_sentence_text" if element == "fact" else f"{element}_start"
+
+
+def _add_evidence(naming: Matches, field: Field, rows: list[Row], most: int) -> None:
+    if not rows:
+        return
+    request, folded, (sentence, spot) = naming.request, [row["folded"] for row in rows], _spots(field)
+    field = only_values(request, field, folded)
     keyed = (
-        f"SELECT {field.key} AS key, id, type, time, unit, {element}_sentence AS sentence, {spot} AS spot "
-        f"FROM {naming.rows} {field.array_join(f'{element}_sentence', spot)} WHERE {field.keep}"
+        f"SELECT {field.key} AS key, id, type, time, unit, {sentence} AS sentence, {spot} AS spot "
+        f"FROM {naming.rows} {field.array_join(sentence, spot)} WHERE {field.keep}"
     )
-    wanted = request.bind([row["folded"] for row in rows])
+    wanted = request.bind(folded)
     found = request.rows(
         "SELECT * REPLACE toUnixTimestamp64Micro(time) AS time FROM "
         f"(SELECT *, {fold_sql('value')} AS folded FROM ({field.values_of(keyed)}) WHERE folded IN {wanted} "
@@ -106,7 +133,7 @@ def _add_evidence(naming: Matches, field: Field, rows: list[dict[str, Any]], mos
         ]
 
 
-def _sentence(signal: dict[str, str], mention: dict[str, Any]) -> str:
+def _sentence(signal: dict[str, str], mention: Row) -> str:
     text, spot = signal["text"], mention["spot"]
     if isinstance(spot, str):
         return spot

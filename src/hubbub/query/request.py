@@ -17,8 +17,6 @@ from hubbub.store import Store
 from hubbub.store.connection import Connection
 
 _PARAMETER = re.compile(r"\{(query\d+):")
-# Compiling to machine code takes longer than most of these queries run.
-_SETTINGS = "compile_expressions = 0, compile_aggregate_expressions = 0, compile_sort_description = 0"
 
 
 class Request:
@@ -28,6 +26,8 @@ class Request:
         self.now = datetime.now(UTC)
         # One connection, while a temporary table is in use.
         self.reader: Store | Connection = store
+        # What `Matches` has counted so far, since panels share their totals.
+        self.counted: dict[object, Any] = {}
         self._values: dict[str, Any] = {}
 
     @cached_property
@@ -45,7 +45,7 @@ class Request:
         return {name: self._values[name] for name in _PARAMETER.findall(sql)}
 
     def ask(self, sql: str) -> pa.Table:
-        return self.reader.query(f"{sql} SETTINGS {_SETTINGS}", self.parameters(sql))
+        return self.reader.query(sql, self.parameters(sql))
 
     def rows(self, sql: str) -> list[dict[str, Any]]:
         return list(self.ask(sql).to_pylist(maps_as_pydicts="lossy"))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from hubbub.errors import UsageError
-from hubbub.query.conditions import element_test
+from hubbub.query.conditions import quickest_test
 from hubbub.query.fields import NESTED, Field, find_field, mentions_only
 from hubbub.query.request import Request
 from hubbub.query.syntax import QueryError, Term, parse
@@ -28,12 +28,12 @@ class Subject:
             field = mentions_only(request, kind)
             if field.element not in ("entity", "topic"):
                 raise UsageError(f"{kind} is not something that a text mentions. Put it in the query instead.")
-            tests.append((field, element_test(request, field, term or Term(kind, name, 0, quoted=True))))
+            tests.append(quickest_test(request, field, term or Term(kind, name, 0, quoted=True)))
         return cls(tests)
 
     @property
     def condition(self) -> str:
-        return " OR ".join(field.over_elements("arrayExists", test) for field, test in self.tests)
+        return " OR ".join(field.over_elements("arrayExists", test) for field, test in self.tests if test != "0") or "0"
 
     def places(self, column: str) -> str:
         """The array of the `sentence` or `paragraph` of each of its mentions."""

@@ -14,6 +14,11 @@ SESSION_SETTINGS: dict[str, int | str] = {
     "max_partitions_per_insert_block": 0,  # an archive of many years is ordinary input
     "max_query_size": 16_000_000,
     "async_insert": 0,
+    "optimize_read_in_order": 0,  # with it, FINAL merges even the parts that do not overlap
+    # Compiling to machine code takes longer than most queries run.
+    "compile_expressions": 0,
+    "compile_aggregate_expressions": 0,
+    "compile_sort_description": 0,
     "output_format_arrow_compression_method": "none",
 }
 Parameters = Mapping[str, Any] | None

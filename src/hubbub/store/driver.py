@@ -1,39 +1,48 @@
-"""A connection through clickhouse-connect, which drives the embedded engine and a server alike."""
+"""A connection from this process, to the embedded engine or to a server."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import cached_property
 from typing import Any, Protocol
 
 import pyarrow as pa
-from clickhouse_connect.driver import Client
 
 from hubbub.store.connection import Parameters, Tables, explained
 
 _COLUMN_TYPES = {pa.string(): "String", pa.int64(): "Int64", pa.uint64(): "UInt64", pa.float64(): "Float64"}
 
 
-class Backend(Protocol):
-    def client(self, *, sandboxed: bool = False) -> Client: ...
+class Client(Protocol):
+    """The part of clickhouse-connect's client that hubbub uses."""
 
-    def stream(self, sql: str, parameters: dict[str, Any], *, sandboxed: bool) -> Iterator[pa.RecordBatch]: ...
+    def query_arrow(self, query: str, parameters: dict[str, Any], /) -> pa.Table: ...
+
+    def query_arrow_stream(self, query: str, parameters: dict[str, Any], /) -> Any:
+        """A context manager that gives record batches."""
+
+    def command(self, command: str, parameters: dict[str, Any], /) -> object: ...
+
+    def insert_arrow(self, table: str, rows: pa.Table, /) -> object: ...
+
+    def close(self) -> None: ...
 
 
 class DriverConnection:
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+    def __init__(self, open_client: Callable[..., Client]) -> None:
+        self._open_client = open_client
         with explained():
-            self._client = backend.client()
+            self._client = open_client()
 
     @cached_property
     def _sandbox(self) -> Client:
-        return self._backend.client(sandboxed=True)
+        return self._open_client(sandboxed=True)
 
     def query(self, sql: str, parameters: Parameters = None, tables: Tables = None) -> pa.Table:
+        for name, rows in (tables or {}).items():
+            columns = ", ".join(f"{field.name} {_COLUMN_TYPES[field.type]}" for field in rows.schema)
+            self.command(f"CREATE OR REPLACE TEMPORARY TABLE {name} ({columns})")
+            self.insert(name, rows)
         with explained():
-            for name, rows in (tables or {}).items():
-                columns = ", ".join(f"{field.name} {_COLUMN_TYPES[field.type]}" for field in rows.schema)
-                self._client.command(f"CREATE OR REPLACE TEMPORARY TABLE {name} ({columns})")
-                self._client.insert_arrow(name, rows)
             return self._client.query_arrow(sql, dict(parameters or {}))
 
     def command(self, sql: str, parameters: Parameters = None) -> None:
@@ -49,9 +58,12 @@ class DriverConnection:
             return self._sandbox.query_arrow(sql, dict(parameters or {}))
 
     def stream(self, sql: str, parameters: Parameters = None, sandboxed: bool = False) -> Iterator[pa.Table]:
-        with explained(users_sql=sandboxed):
-            for batch in self._backend.stream(sql, dict(parameters or {}), sandboxed=sandboxed):
-                yield pa.Table.from_batches([batch])
+        with (
+            explained(users_sql=sandboxed),
+            closing(self._open_client(sandboxed=sandboxed)) as client,
+            client.query_arrow_stream(sql, dict(parameters or {})) as batches,
+        ):
+            yield from (pa.Table.from_batches([batch]) for batch in batches)
 
     def close(self) -> None:
         self._client.close()

@@ -2,21 +2,20 @@
 
 import secrets
 from collections.abc import Iterator
+from contextlib import contextmanager
+from html import escape
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
-from xml.sax.saxutils import escape
 
 import chdb
-import clickhouse_connect
 import pyarrow as pa
-from clickhouse_connect.driver import Client
-from clickhouse_connect.driver.binding import bind_query
 
 from hubbub.settings.store import StoreSettings
 from hubbub.store.connection import DATABASE, SESSION_SETTINGS, explained
 
 _STREAMED_ROWS = 20_000
+_ESCAPES = str.maketrans({character: "\\" + character for character in "\\'`\t\n"})
 
 _CONFIG = """<clickhouse>
   <users_config>{folder}/users.xml</users_config>
@@ -77,22 +76,62 @@ class Engine:
                 False: {"config-file": str(config), "user": "app", "password": password},
                 True: {"config-file": str(config), "restrict_local_filesystem_access": "1"},
             }
-            # The engine runs for as long as any client is open.
-            self._keeper = self.client(database=None)
-            self._keeper.command(f"CREATE DATABASE IF NOT EXISTS {DATABASE}")
+            # The engine runs for as long as any session is open.
+            self._keeper = self._session(sandboxed=False)
+            self._keeper.query(f"CREATE DATABASE IF NOT EXISTS {DATABASE}")
 
-    def client(self, *, sandboxed: bool = False, database: str | None = DATABASE) -> Client:
-        options = self._options[sandboxed]
-        return clickhouse_connect.get_client(interface="chdb", path=self._path, chdb_options=options, database=database)
+    def _session(self, sandboxed: bool) -> Any:
+        return chdb.connect(f"{self._path}?{urlencode(self._options[sandboxed])}")
 
-    def stream(self, sql: str, parameters: dict[str, Any], *, sandboxed: bool) -> Iterator[pa.RecordBatch]:
-        # The driver would hold a whole Arrow result in memory; the engine's own session can stream it.
-        bound, values = bind_query(sql, parameters)
-        values = {name.removeprefix("param_"): value for name, value in values.items()}
-        with chdb.connect(f"{self._path}?{urlencode(self._options[sandboxed])}") as session:
-            session.query(f"USE {DATABASE}")
-            with session.send_query(bound, "Arrow", params=values) as result:
-                yield from result.record_batch(_STREAMED_ROWS)
+    def client(self, *, sandboxed: bool = False) -> "EngineClient":
+        return EngineClient(self._session(sandboxed))
 
     def close(self) -> None:
         self._keeper.close()
+
+
+class EngineClient:
+    """clickhouse-connect can drive the engine too, but it adds a fifth to a small command's time, writes each insert
+    to a temporary file, and holds a streamed result whole."""
+
+    def __init__(self, session: Any) -> None:
+        self._session = session
+        session.query(f"USE {DATABASE}")
+
+    def query_arrow(self, query: str, parameters: dict[str, Any]) -> pa.Table:
+        result = self._session.query(f"{query}\nFORMAT Arrow", params=_spelt(parameters))
+        return pa.ipc.open_file(result.bytes()).read_all()
+
+    @contextmanager
+    def query_arrow_stream(self, query: str, parameters: dict[str, Any]) -> Iterator[pa.RecordBatchReader]:
+        with self._session.send_query(query, "Arrow", params=_spelt(parameters)) as result:
+            yield result.record_batch(_STREAMED_ROWS)
+
+    def command(self, command: str, parameters: dict[str, Any]) -> None:
+        self._session.query(command, params=_spelt(parameters))
+
+    def insert_arrow(self, table: str, rows: pa.Table) -> None:
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, rows.schema) as writer:
+            writer.write_table(rows)
+        columns = ", ".join(f"`{name.translate(_ESCAPES)}`" for name in rows.column_names)
+        with self._session.send_insert(f"INSERT INTO {table} ({columns})", "ArrowStream") as inserter:
+            inserter.append(sink.getvalue().to_pybytes())
+            inserter.finish()
+
+    def close(self) -> None:
+        self._session.close()
+
+
+def _spelt(parameters: dict[str, Any]) -> dict[str, str]:
+    """Texts, numbers and lists of them, as the engine reads a parameter: only a list's texts have quotes."""
+    return {
+        name: value.translate(_ESCAPES) if isinstance(value, str) else _literal(value)
+        for name, value in parameters.items()
+    }
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_literal, value))}]"
+    return f"'{value.translate(_ESCAPES)}'" if isinstance(value, str) else str(value)

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from hubbub.errors import StoreError
 from hubbub.settings.store import StoreSettings
 from hubbub.store.connection import Connection
+from hubbub.store.driver import DriverConnection
 from hubbub.store.sharing import GuestConnection, Host
 
 if TYPE_CHECKING:
@@ -41,10 +42,8 @@ class Ownership:
             return GuestConnection(self._folder)
 
     def _connect_directly(self) -> Connection:
-        from hubbub.store.driver import DriverConnection
-
         assert self._engine
-        return DriverConnection(self._engine)
+        return DriverConnection(self._engine.client)
 
     def _take_over(self) -> bool:
         try:

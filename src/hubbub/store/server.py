@@ -1,13 +1,10 @@
 """A ClickHouse server, reached over HTTP."""
 
 import logging
-from collections.abc import Iterator
 from contextlib import closing
-from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import clickhouse_connect
-import pyarrow as pa
 from clickhouse_connect.driver import Client
 
 from hubbub.errors import HubbubError
@@ -44,7 +41,7 @@ class Server:
                     ):
                         client.command(statement)
             self._prepared = True
-        return DriverConnection(self)
+        return DriverConnection(self.client)
 
     def client(self, *, sandboxed: bool = False, database: str = "") -> Client:
         settings = self._settings
@@ -62,10 +59,6 @@ class Server:
             form_encode_query_params=True,  # long lists of parameters would not fit in an address
             send_receive_timeout=3600,
         )
-
-    def stream(self, sql: str, parameters: dict[str, Any], *, sandboxed: bool) -> Iterator[pa.RecordBatch]:
-        with closing(self.client(sandboxed=sandboxed)) as client, client.query_arrow_stream(sql, parameters) as batches:
-            yield from batches
 
     def close(self) -> None:
         """Each connection is closed by its holder, and nothing else is open."""
