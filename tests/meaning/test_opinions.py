@@ -7,6 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hubbub.analysis import TITLE
+from hubbub.settings import Settings
+from hubbub.signal import Signal
+from hubbub.text.analyser import Analyser
 
 
 def share(results):
@@ -116,6 +119,25 @@ def test_weaker_cues_need_the_model_to_agree(analyse):
 )
 def test_sincere_thanks_trip_no_cue(analyse, text):
     assert set(analyse(text).sarcasm_cues) <= {"ironic wording"}
+
+
+def test_a_bare_word_of_praise_is_never_ironic(analyse):
+    assert not any(analyse(text).sarcastic for text in ("great", "cool.", "Cool .,.,.,", "@acme oh nice"))
+
+
+def test_a_link_does_not_make_a_post_english(analyse):
+    texts = ["Busco conductor de taxi para las noches", "Vai ser agora a entrevista do ano", "Hoy no se pierde nada"]
+    assert share(analyse(f"{text} https://example.com/the/news/of/today").lang != "en" for text in texts) > 0.6
+
+
+def test_copies_in_one_batch_get_analyses_of_their_own(model, tmp_path):
+    analyser = Analyser(model, tmp_path, Settings(rules={"subject": ["Acme"]}))
+    texts = ["Happy birthday to Ada Quill", "Borel bought Corvo for $2 billion, and the staff are lovely"]
+    signals = [Signal(id="", source="", type="post", text=text, author=by) for text in texts for by in ("", "Acme")]
+    together = analyser.analyse_many(signals)
+    assert together == [analyser.analyse(signal) for signal in signals]
+    assert [analysis.noise for analysis in together[:2]] == ["off subject", ""]
+    assert together[2].entities[0] is not together[3].entities[0]
 
 
 INTENTS = {

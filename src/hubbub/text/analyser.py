@@ -1,6 +1,10 @@
 """Puts an Analysis together from one pass of the model and the rules of the workspace's packs."""
 
+from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
 
 from hubbub.analysis import Analysis, Fact
 from hubbub.packs import active_packs
@@ -25,6 +29,21 @@ _LONG_TEXT = 150
 _NEVER_NOISE = frozenset(["complaint", "threat_to_leave"])
 
 
+class _Text(NamedTuple):
+    """All of a signal that its labels depend on. Reposts have the same."""
+
+    title: str
+    body: str
+    stated_language: str
+    is_article: bool
+
+
+class _Interpretation(NamedTuple):
+    analysis: Analysis
+    wordings: list[Wording]
+    can_be_noise: bool
+
+
 class Analyser:
     def __init__(self, model: Model, folder: Path, settings: Settings) -> None:
         self._model = model
@@ -40,13 +59,30 @@ class Analyser:
         The model's weights push everything else out of the processor's cache, so that taking turns with it
         would double the time of the other steps.
         """
-        languages = [foreign_language(f"{signal.title}\n{signal.text}", signal.lang) for signal in signals]
-        readings = [_readings(signal) for signal in signals]
+        texts = [_Text(signal.title, signal.text, signal.lang, signal.type == "article") for signal in signals]
+        copies = Counter(texts)
+        languages = [foreign_language(f"{text.title}\n{text.body}", text.stated_language) for text in copies]
+        readings = [_readings(text) for text in copies]
         judged = [own for own, foreign in zip(readings, languages, strict=True) if not foreign]
         add_passages([reading for own in judged for reading in own], self._model)
-        return list(map(self._interpret, signals, readings, languages))
+        interpreted = dict(zip(copies, map(self._interpret, copies, readings, languages), strict=True))
+        return [
+            self._for_signal(signal, interpreted[text], is_shared=copies[text] > 1)
+            for signal, text in zip(signals, texts, strict=True)
+        ]
 
-    def _interpret(self, signal: Signal, readings: list[Reading], foreign: str | None) -> Analysis:
+    def _for_signal(self, signal: Signal, interpretation: _Interpretation, is_shared: bool) -> Analysis:
+        analysis, wordings, can_be_noise = interpretation
+        if is_shared:
+            analysis = msgspec.convert(msgspec.to_builtins(analysis), Analysis)
+        analysis.tags = field_tags(signal, self._rulebook.fields)
+        if not can_be_noise:
+            analysis.noise = ""
+        elif not analysis.noise and wordings and self._scope.excludes(signal, wordings, analysis):
+            analysis.noise = OFF_SUBJECT
+        return analysis
+
+    def _interpret(self, text: _Text, readings: list[Reading], foreign: str | None) -> _Interpretation:
         language = foreign or "und"
         message = message_probabilities(readings) if any(reading.passages for reading in readings) else None
         if message:
@@ -63,30 +99,26 @@ class Analyser:
             topics=[],
             facts=_facts(wordings, sentences, rules),
             model=self._model.name,
-            tags=field_tags(signal, self._rulebook.fields),
         )
-        genre = _genre(signal, wordings, analysis)
+        genre = _genre(text, wordings, analysis)
         if message:
             _add_opinions(analysis, message["sentiment"], wordings, rules, genre)
         if genre is not Genre.NEWS:
             spelt = "\n\n".join([one.text for own in sentences for one in own])
             _add_labels(analysis, message, wordings, spelt, rules)
-            if not analysis.noise and wordings and self._scope.excludes(signal, wordings, analysis):
-                analysis.noise = OFF_SUBJECT
-            if not _NEVER_NOISE.isdisjoint(analysis.intents):
-                analysis.noise = ""
-        return analysis
+        can_be_noise = genre is not Genre.NEWS and _NEVER_NOISE.isdisjoint(analysis.intents)
+        return _Interpretation(analysis, wordings, can_be_noise)
 
 
-def _readings(signal: Signal) -> list[Reading]:
-    body = Reading.of(signal.text, None)
-    return [Reading.of(signal.title, None, is_title=True), body] if signal.title else [body]
+def _readings(text: _Text) -> list[Reading]:
+    body = Reading.of(text.body, None)
+    return [Reading.of(text.title, None, is_title=True), body] if text.title else [body]
 
 
-def _genre(signal: Signal, wordings: list[Wording], analysis: Analysis) -> Genre:
+def _genre(text: _Text, wordings: list[Wording], analysis: Analysis) -> Genre:
     kinds = [entity.type for entity in analysis.entities]
     is_long = sum(len(wording.words) for wording in wordings) > _LONG_TEXT
-    if signal.type == "article" or (is_long and kinds.count("organization") > 3 and "handle" not in kinds):
+    if text.is_article or (is_long and kinds.count("organization") > 3 and "handle" not in kinds):
         return Genre.NEWS
     # A lower-case $x is more often algebra or code than a ticker.
     is_post = any(

@@ -15,6 +15,7 @@ from hubbub.text.words import Span
 _LABELS: tuple[Label, ...] = ("negative", "neutral", "positive")
 _STRONG = 0.75
 _START = attrgetter("entity.start")
+_GRAMMAR = frozenset(["ADP", "ADV", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"])
 NOUNS = ("NOUN", "PROPN", "X")
 
 
@@ -51,13 +52,17 @@ class Wording:
         names = []
         for run in head_runs(reading, "entity") if reading.passages else ():
             free = [word for word in range(*run) if word not in taken]
-            if not self.ignored.issuperset(free):
+            if not all(word in self.ignored or self._is_grammar(word) for word in free):
                 names.append(self._mention(entity_type(reading, run), free[0], free[-1] + 1))
         if dictionary:
             known = list(self._known_names(dictionary, names))
             listed = {word for first, stop, _ in known for word in range(first, stop)}
             names = known + [name for name in names if listed.isdisjoint(range(name.first, name.stop))]
         return sorted(found + names, key=_START)
+
+    def _is_grammar(self, word: int) -> bool:
+        """The model's heads can disagree, and take "el" for a person as well as an article."""
+        return self.classes[word] in _GRAMMAR and self.written(word, word + 1).islower()
 
     def _known_names(self, dictionary: Phrases[Alias], guessed: list[Mention]) -> Iterator[Mention]:
         people = {
