@@ -37,6 +37,8 @@ def test_acquisitions(facts):
         "Acme denied it would buy Borel": ("denied", both),
         "Borel rejected a takeover offer from Acme.": ("denied", both),
         "Acme, which bought Borel in 2008, raised its prices.": ("background", both),
+        "Acme to buy rest of Borel": ("planned", both),
+        "Acme's purchase of Borel is expected to close soon.": ("planned", both),
         "Acme had a good year. The company will acquire Borel.": ("planned", both),
     }
     wrong = {text: found for text, fact in cases.items() if (found := facts(text, "acquisition")) != [fact]}
@@ -47,6 +49,8 @@ def test_buying_goods_or_shares_is_no_acquisition(facts):
     texts = [
         "Acme buys 30 Borel jets",
         "Acme bought Borel engines last week.",
+        "Acme will buy Borel wide-body planes.",
+        "Corvo received an offer from Acme to settle.",
         "Acme sold 500 cars to Borel.",
         "Corvo upgrades Acme to buy",
         "Investors rushed to buy Borel shares.",
