@@ -139,6 +139,20 @@ def test_names_with_no_master_record_are_consolidated(ws):
     assert column_by_text(ws, "entities", "ticker")["Tarro"] == "LSE:TAR"
 
 
+def test_a_famous_surname_means_its_bearer_even_beside_a_relative(ws):
+    store(ws, "[Trump/person]", "[Ivanka Trump/person]")
+    assert column_by_text(ws, "entities", "name")["Trump"] == "Trump"
+    store(ws, "[Donald Trump/person]", "[Ivanka Trump/person] spoke. [Ms Trump/person] left.")
+    assert groups(ws) == {"Donald Trump": {"Trump", "Donald Trump"}, "Ivanka Trump": {"Ivanka Trump", "Ms Trump"}}
+
+
+def test_an_article_that_a_list_moved_to_the_end_is_dropped(ws, tmp_path):
+    (tmp_path / "own.csv").write_text('Symbol,Name\nTRO,Tarro Company (The)\nELD,"Eldmoor Group, The"\n')
+    ws.add_master(str(tmp_path / "own.csv"))
+    store(ws, "[$TRO]", "[$ELD]")
+    assert set(groups(ws)) == {"Tarro Company", "Eldmoor Group"}
+
+
 def test_order_and_batching_do_not_matter(ws, tmp_path):
     store(ws, *MENTIONS)
     before = groups(ws)

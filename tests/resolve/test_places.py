@@ -67,6 +67,14 @@ def test_context_decides_between_namesakes(marked, name):
     assert entities(marked)[0].name == name
 
 
+def test_a_street_is_put_in_the_one_town_that_its_text_is_about():
+    _, analysis = settled("[Tarro Street/place] in [Adelaide/place] is shut. Avoid [Tarro Street/place].")
+    street, town, _ = analysis.entities
+    assert (street.name, street.lat, street.lon) == ("Tarro Street", town.lat, town.lon)
+    assert analysis.location.name == "Adelaide"
+    assert entities("[Tarro Street/place] is shut, from [Adelaide/place] to [Tokyo/place]")[0].lat is None
+
+
 def test_the_authors_profile_and_the_workspaces_countries_decide_too(ws):
     assert entities("[Birmingham/place]", tags={"author_location": ["Hoover, AL"]})[0].name == "Birmingham, Alabama"
     ws.settings = Settings.model_validate({"names": {"countries": ["us"]}})

@@ -31,6 +31,8 @@ def names(marked, title=""):
         ("[Tarrowin Rail Authority] shut it. The [TRA] said why.", ["Tarrowin Rail Authority"] * 2),
         ("[J.C. Borel Co Inc] fell. [Borel] said why.", ["J.C. Borel Co Inc"] * 2),
         ("[Eldmoor Borel] fell. [Eldmoor] said why.", ["Eldmoor Borel"] * 2),
+        ("The [Eldmoor Evening Post] fell. The [Post] is due.", ["Eldmoor Evening Post", "Post"]),
+        ("The [Eldmoor Street Journal] saw it, the [Journal] said.", ["Eldmoor Street Journal"] * 2),
         ("[Eldmoor Maps] is new, [Eldmoor] said.", ["Eldmoor Maps", "Eldmoor"]),
         ("[Bank of Tarrowin Ltd] and the [Bank] met.", ["Bank of Tarrowin Ltd", "Bank"]),
         ("[China Mobile Ltd] grew in [China/place].", ["China Mobile Ltd", "China"]),
@@ -58,6 +60,15 @@ def test_facts_follow_the_mentions_that_are_mended():
         "Tarro & Borel LLP",
         "Acme",
     ]
+
+
+def test_a_role_loses_the_ticker_that_its_mention_ran_on_into():
+    signal, analysis = unsettled("[Acme] bought [Borel Corp BOR].N")
+    roles = {"buyer": "Acme", "target": "Borel Corp BOR"}
+    where = {"sentence_text": "", "paragraph": 0, "sentence": 0, "mentions": {"buyer": 0, "target": 1}}
+    analysis.facts.append(Fact(type="acquisition", status="done", roles=roles, **where))
+    Settler(Path("none"), Settings()).settle(signal, analysis)
+    assert analysis.facts[0].roles == {"buyer": "Acme", "target": "Borel Corp"}
 
 
 def test_a_title_shares_the_names_of_its_body():

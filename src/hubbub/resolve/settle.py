@@ -20,6 +20,7 @@ from hubbub.text.words import Span
 
 _ADDRESS = re.compile(rf"\b(?:{'|'.join(word.title() for word in ADDRESSES)})\.? $")
 _LONGEST_ADDRESS = 7
+_TRAILING_CODE = re.compile(r"[ (]+[A-Z0-9][\w.]*$")
 _CASES = {"hashtag": str.lower, "handle": str.lower, "cashtag": str.upper}
 
 
@@ -37,6 +38,8 @@ class Settler:
             add_legal_forms(passage)
             tickers |= read_tickers(passage)
             places |= self._locator.claim_spelt_out(passage)
+        if tickers:
+            _trim_roles(analysis, tickers)
         spans = credit_spans(signal.text)
         credits = _credited(body, spans)
         entities = analysis.entities
@@ -48,6 +51,15 @@ class Settler:
         analysis.location = self._locator.locate(signal, entities, places, credits)
         weigh([entity for entity in entities if id(entity) not in credits])
         analysis.fingerprint = fingerprint(signal, spans)
+
+
+def _trim_roles(analysis: Analysis, tickers: dict[int, str]) -> None:
+    """A role may have run on into its company's ticker, as the mention had."""
+    for fact in analysis.facts:
+        for role, index in fact.mentions.items():
+            entity, written = analysis.entities[index], fact.roles.get(role, "")
+            if id(entity) in tickers and _TRAILING_CODE.sub("", written) == entity.text:
+                fact.roles[role] = entity.text
 
 
 def _credited(body: Passage, spans: list[Span]) -> set[int]:

@@ -3,7 +3,16 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from hubbub.resolve.names.forms import COMMON_PEOPLE, GENERIC, HOUSEHOLD, Company, company, known_body, person
+from hubbub.resolve.names.forms import (
+    COMMON_PEOPLE,
+    GENERIC,
+    HOUSEHOLD,
+    WELL_KNOWN,
+    Company,
+    company,
+    known_body,
+    person,
+)
 from hubbub.resolve.names.keys import Identity, Key
 from hubbub.resolve.names.linking import is_famous_place
 from hubbub.resolve.names.tickers import split_ticker, ticker_of
@@ -73,6 +82,9 @@ def _people(keys: list[Key]) -> Groups:
             by_middle[person(key.text).middle].append(key)
         groups += [namesakes] if len(by_middle.keys() - {""}) <= 1 else by_middle.values()
     surname = person(keys[0].text).surname
+    if famous := [group for group in groups if person(group[0].text).given == WELL_KNOWN.get(surname)]:
+        min(famous, key=lambda group: person(group[0].text).middle).extend(alone)
+        return groups
     # The model can take the word before a surname for a given name.
     bearers = [group for group in groups if not all(map(_opens_with_a_word, group))]
     if len(bearers) == 1 and len(surname) > 4 and not is_word(surname) and surname not in COMMON_PEOPLE:

@@ -18,6 +18,7 @@ HOUSEHOLD = HOLDING | frozenset(_WORDS["household"].split())
 GENERIC = TRADES | frozenset(_WORDS["generic"].split())
 LEGAL = {form: family for family, forms in _WORDS["legal"].items() for form in forms.split()}
 _FORMAL = {short: name for name, shorts in _WORDS["nicknames"].items() for short in shorts.split()}
+_ALSO_GIVEN_NAMES = frozenset("don dona king queen prince princess pope lady".split())
 _LINKS = frozenset(("and", "of", "the", "for", "de", "do", "da"))
 _ASIDE = re.compile(r"\([^)]*\)|['’][sS]\b|(?<=\w)\.com\b|(?<=SA)/NV\b| (?i:class|series) [A-C]\b.*")
 _HASHTAG_NAME = re.compile(r"#?([A-Z][a-z]{2,})(?<!Mac)(?<!Van)(?<!Del)(?<!Fitz)([A-Z][a-z]{2,})")
@@ -126,19 +127,11 @@ def person(text: str) -> Person:
 
 
 def _is_title(parts: list[str]) -> bool:
-    """Don and King are also given names."""
-    return len(parts) > 2 or parts[0].lower() not in (
-        "don",
-        "dona",
-        "king",
-        "queen",
-        "prince",
-        "princess",
-        "pope",
-        "lady",
-    )
+    return len(parts) > 2 or parts[0].lower() not in _ALSO_GIVEN_NAMES
 
 
+# By surname, the given name of the one person whom it means by itself.
+WELL_KNOWN = {one.surname: one.given for one in map(person, _WORDS["well_known"])}
 _BODIES = {company(name).whole: body for body, names in _WORDS["bodies"].items() for name in (body, *names)}
 
 

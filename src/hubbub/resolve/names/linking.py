@@ -156,13 +156,15 @@ def _shortens(short: Spelling, long: Spelling) -> int | None:
             return 1
     if form.is_generic or form.whole[:3] not in whole.whole or known_body(long.text):
         return None
+    introduced = long.position < short.position and short.type != "person"
     if (rest := whole.rest_after(form)) and rest[0] not in ("of", "de"):
         if long.is_whole_company or all(word in TRADES for word in rest):
             return 2
         # "Goldman Sachs" is then "Goldman", but "Google Maps" is not then "Google".
-        introduced = long.position < short.position and short.type != "person"
         named = all(word in GENERIC or (word.isalpha() and not is_word(word)) for word in rest)
         return 3 if introduced and named and long.text.split()[-1][0].isupper() else None
     stem = tuple(word for word in whole.words if word not in TRADES)
     ends_so = len(stem) > len(form.words) and stem[-len(form.words) :] == form.words
-    return 4 if ends_so and long.is_whole_company and "of" not in stem else None
+    # "The Wall Street Journal" is then "the Journal".
+    is_meant = long.is_whole_company or (introduced and short.type == "organization")
+    return 4 if ends_so and is_meant and "of" not in stem else None

@@ -29,6 +29,8 @@ _SECURITY, _IS_FUND, _IS_TEST = ("security name",), ("etf",), ("test issue",)
 _PLAIN_ATTRIBUTES = {"industry": ("industry", ".*industry.*", ".*sector.*"), "sector": ("sector", ".*sector.*")}
 _TYPES = ("organization", "person", "product", "place", "event")
 _NOT_SHARES = re.compile(r"(?i)\b(?:warrants?|rights?|units?|preferred|notes?|debentures?|bonds?)\b")
+# Lists that are sorted by name move the article to the end.
+_FILED_ARTICLE = re.compile(r"(?<=\w|\.)(?: ?\(the\)|, the|/the)$", re.IGNORECASE)
 _FUND = re.compile(r"\b(?:ETF|ETNs?|Fund|FUND)\b")
 
 
@@ -78,7 +80,7 @@ def listings(
         is_fund = cell(row, fund) == "Y" or _FUND.search(cell(row, name))
         found.append(
             Listing(
-                cell(row, name),
+                _FILED_ARTICLE.sub("", cell(row, name)),
                 kind or (written_type if written_type in _TYPES else "organization" if code else ""),
                 listed_on,
                 code,

@@ -32,6 +32,8 @@ class Kind(IntEnum):
     AIRPORT = 6
     HUB = 7
     OWN = 8
+    # A street or a building, at the point of its town.
+    SITE = 9
 
 
 class Usage(IntEnum):
@@ -70,7 +72,7 @@ class Candidate(NamedTuple):
     weight: float
 
 
-_PRECISIONS = ("continent", "country", "region", "region", "town", "town", "point", "point", "point")
+_PRECISIONS = ("continent", "country", "region", "region", "town", "town", "point", "point", "point", "town")
 _KIND_WEIGHTS = (1.5, 1.5, 0.1, -0.7, 0.0, 1.3, -0.8, 0.0)
 
 
@@ -122,7 +124,7 @@ class Gazetteer:
 
     def label(self, place: Place) -> str:
         """Its name, with its region or country if a better known place has the same."""
-        namesakes = () if place.kind in (Kind.AREA, Kind.COUNTRY, Kind.OWN) else self.named(place.name)
+        namesakes = () if place.kind in (Kind.AREA, Kind.COUNTRY, Kind.OWN, Kind.SITE) else self.named(place.name)
         # Singapore is one place, as a city or as a country.
         if not namesakes or namesakes[0].place.km_to(place.lat, place.lon) < _SAME_PLACE_KM:
             return place.name

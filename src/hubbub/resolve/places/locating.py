@@ -103,7 +103,7 @@ def _mention(signal: Signal, entity: Entity) -> Mention:
 
 def _main_place(places: list[Place]) -> Place | None:
     """The most mentioned, or a place within it that is mentioned at least half as often."""
-    counts = Counter(place for place in places if place.kind != Kind.AREA)
+    counts = Counter(place for place in places if place.kind not in (Kind.AREA, Kind.SITE))
     if not counts:
         return None
     main = max(counts, key=lambda place: (place.kind == Kind.OWN, counts[place]))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hubbub.resolve.names.forms import COMMON_PEOPLE
 from hubbub.resolve.places.gazetteer import Candidate, Kind, Place, Usage, gazetteer
+from hubbub.resolve.places.sites import is_site, local_town
 from hubbub.resolve.spelling import folded, folded_words, is_word
 
 _AROUND = re.compile(
@@ -109,10 +110,15 @@ def choose(
     ]
     distinct = list(dict.fromkeys(filter(None, options)))
     best = dict(zip(distinct, _best(distinct, context, countries), strict=True))
-    return [
+    places = [
         _believed(mention, found, *best[found]) if found else None
         for mention, found in zip(mentions, options, strict=True)
     ]
+    sites = [index for index, place in enumerate(places) if not place and is_site(mentions[index].name)]
+    if sites and (town := local_town([place for place in places if place])):
+        for index in sites:
+            places[index] = town._replace(name=mentions[index].name, kind=Kind.SITE)
+    return places
 
 
 def _believed(mention: Mention, found: tuple[Candidate, ...], place: Place, weight: float) -> Place | None:
