@@ -170,3 +170,17 @@ def test_a_data_engineer_builds_a_model_on_pushed_signals_and_correlates_it(page
     press(page, "Correlate")
     expect(region(page, "Result").locator("h2")).to_have_text("They move together")
     expect(page.locator("canvas")).to_have_count(2)
+
+    late = {"type": "reading", "time": (start + timedelta(60)).isoformat(), "metrics": {"load": 4, "heat": 9}}
+    with clients(site) as api:
+        api("write", name="more sensors").post("/api/signals", json=late)
+    expect(region(page, "Points")).to_contain_text("61 points")
+
+
+def test_a_tick_is_news_to_a_dashboard_but_not_to_a_search(site):
+    mark = site.ws.written_mark()
+    with clients(site) as api:
+        api("write", name="meter").post("/api/signals", json={"metrics": {"load": 1}})
+        reader = api("read")
+        assert reader.get("/news", params={"mark": mark, "ticks": True}).json()["news"]
+        assert not reader.get("/news", params={"mark": mark}).json()["news"]

@@ -3,14 +3,20 @@ import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from importlib.metadata import EntryPoint
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hubbub import Workspace
 from hubbub.errors import StoreError
+from hubbub.plugin import Enricher, EnricherSettings
+from hubbub.server.running import running
 from hubbub.signal import Deletion, Reject, Signal, signal_table
+from hubbub.sources import plugins
 from hubbub.sources.pushed import MOST_RECORDS, Push
+from tests.fixtures.serving import clients
 
 TICKS = [{"time": "2026-03-03T10:00:00Z", "tags": {"symbol": "ACME"}, "metrics": {"bid": bid}} for bid in (1, 2, 2)]
 EVENT = {
@@ -127,6 +133,23 @@ def test_a_networks_own_payload_is_taken(push, site):
     tweet = {"id_str": "5", "full_text": "Bus was early #rare", "entities": {}}
     assert outcome(push(tweet)) == {"new": 1}
     assert site.ws.signal("twitter:5")["text"] == "Bus was early #rare"
+
+
+class Visits(Enricher[EnricherSettings]):
+    def enrich(self, signals):
+        for signal in signals:
+            signal.metrics["visits"] = signal.metrics.get("visits", 0) + 1
+
+
+def test_an_enricher_sees_one_pushed_tick_and_an_uploaded_post_once(tmp_path, monkeypatch):
+    point = EntryPoint("visits", f"{__name__}:Visits", "hubbub.enrichers")
+    monkeypatch.setitem(plugins._points("hubbub.enrichers"), "visits", point)
+    (tmp_path / "hubbub.toml").write_text("[sources.enrichers.visits]\nenabled = true\n")
+    with Workspace(tmp_path) as ws, running(ws) as site, clients(site) as api:
+        writer = api("write")
+        writer.post("/api/signals", json=TICKS[0])
+        writer.post("/api/files", files={"file": ("notes.csv", "time,text\n2026-03-03,The train was late\n")})
+        assert ws.sql("SELECT metrics['visits'] AS visits FROM signals").column("visits") == [1, 1]
 
 
 def test_a_failed_write_is_not_acknowledged(push, site, monkeypatch):

@@ -88,6 +88,11 @@ def test_a_saved_search_gives_all_its_matches(reader):
     assert len(reader.get("/api/queries/trams.json?limit=7").json()) == 7
 
 
+def test_a_saved_ranking_with_no_limit_comes_whole(reader, site):
+    site.ws.save_query("authors", "top", {"field": "author", "q": "tram"})
+    assert len(reader.get("/api/queries/authors.json").json()) == 1500
+
+
 def test_a_key_for_one_query_opens_it_as_saved_and_nothing_else(reader, caller):
     key, nobody = caller("read", query="trains").key, caller()
     assert len(nobody.get(f"/api/queries/trains.json?key={key}").json()) == 2

@@ -54,6 +54,11 @@ class Enrichers:
             yield from self._tables(record) if isinstance(record, pa.Table) else [record]
         yield from self._enriched(waiting)
 
+    def wants(self, record: Record) -> bool:
+        if isinstance(record, Signal):
+            return self._wanted(record.type, record.metrics.keys())
+        return isinstance(record, pa.Table)
+
     def _wanted(self, kind: str, metrics: Set[str]) -> bool:
         for enricher in self._enabled.values():  # noqa: SIM110 - a generator would treble the cost
             if _takes(enricher, kind, metrics):

@@ -7,7 +7,7 @@ from fastapi import Depends, HTTPException, Request
 from hubbub.store.credentials import Credential as Caller
 from hubbub.workspace import Workspace
 
-__all__ = ["Admin", "Caller", "Needs", "Reader", "Space", "Writer", "requires"]
+__all__ = ["Caller", "Needs", "Space", "requires"]
 
 
 class Needs:
@@ -33,7 +33,4 @@ async def _workspace(request: Request) -> Workspace:
     return workspace
 
 
-Reader = Annotated[Caller, requires("read")]
-Writer = Annotated[Caller, requires("write")]
-Admin = Annotated[Caller, requires("admin")]
 Space = Annotated[Workspace, Depends(_workspace)]

@@ -3,6 +3,7 @@
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 from starlette.types import Scope
 
+from hubbub.pipeline.collecting.status import COUNTS
 from hubbub.pipeline.loader import Counts
 
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
@@ -30,6 +31,6 @@ class Metrics:
         self._seconds.labels(route).observe(seconds)
 
     def count_pushed(self, counts: Counts) -> None:
-        for outcome in ("new", "updated", "known", "deleted", "rejected"):
+        for outcome in COUNTS:
             if count := getattr(counts, outcome):
                 self._pushed.labels(outcome).inc(count)

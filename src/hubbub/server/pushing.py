@@ -12,7 +12,7 @@ from hubbub.errors import LimitError, UsageError
 from hubbub.pipeline.loader import Counts
 from hubbub.server.callers import requires
 from hubbub.server.openapi import described, schema_of
-from hubbub.signal import Record, Reject, Signal
+from hubbub.signal import Record, Reject
 from hubbub.sources.pushed import Push, PushedEvent, PushedSignal
 from hubbub.workspace import Workspace
 
@@ -98,7 +98,7 @@ async def push_signals(request: Request) -> Response:
         body = await run_in_threadpool(_unpacked, body, encoding, ws.settings.server.max_body_mb)
     small = len(body) <= _SMALL_BODY
     records = push.read(body) if small else await run_in_threadpool(push.read, body)
-    if small and not any(isinstance(record, Signal) and (record.text or record.url) for record in records):
+    if small and not any(map(ws.enrichers.wants, records)):
         written = ws.group_commit.submit(records)
     else:
         written = await run_in_threadpool(_enrich_and_submit, ws, records)
@@ -111,7 +111,7 @@ async def push_signals(request: Request) -> Response:
 
 
 def _enrich_and_submit(ws: Workspace, records: list[Record]) -> Future[Counts]:
-    return ws.group_commit.submit(list(ws.enriched(records)))
+    return ws.group_commit.submit(list(ws.enrichers(records)))
 
 
 def _unpacked(body: bytes, encoding: str, most_mb: int) -> bytes:

@@ -8,7 +8,6 @@ import msgspec
 import pyarrow as pa
 from fastapi import Response
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel
 
 from hubbub.errors import UsageError
 from hubbub.table import Table
@@ -28,8 +27,6 @@ _LINES_AT_ONCE = 2000
 def _plain(value: Any) -> Any:
     if isinstance(value, Table):
         return value.about | {"rows": list(value)}
-    if isinstance(value, BaseModel):
-        return value.model_dump(mode="json")
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 

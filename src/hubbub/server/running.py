@@ -67,7 +67,7 @@ def _collect_garbage_less_often() -> None:
 @contextmanager
 def running(ws: Workspace, host: str = "127.0.0.1", port: int | None = 0, *, collect: bool = False) -> Iterator[Served]:
     """Port 0 is any free one. None is the one in the settings, or a free one if that is taken."""
-    with _listen(host, port, ws.settings.server.port) as listener:
+    with listen(host, port, ws.settings.server.port) as listener:
         app = create_app(ws, (socket.gethostname(),) if host in _EVERYWHERE else (host,))
         config = uvicorn.Config(
             app,
@@ -92,7 +92,7 @@ def running(ws: Workspace, host: str = "127.0.0.1", port: int | None = 0, *, col
             thread.join()
 
 
-def _listen(host: str, port: int | None, usual_port: int) -> socket.socket:
+def listen(host: str, port: int | None, usual_port: int = 0) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     wanted = usual_port if port is None else port
     try:
@@ -101,7 +101,7 @@ def _listen(host: str, port: int | None, usual_port: int) -> socket.socket:
         if error.errno != errno.EADDRINUSE:
             raise HubbubError(f"Cannot listen on {host}, port {wanted}: {error.strerror}") from None
         if port is None:
-            return _listen(host, 0, 0)
+            return listen(host, 0)
         raise HubbubError(f"Port {port} is in use. Choose another with --port.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -4,8 +4,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
-from hubbub.errors import UsageError
-from hubbub.query.hits import MAX_HITS
 from hubbub.server.callers import Caller, Needs, Space
 from hubbub.server.openapi import described
 from hubbub.server.replies import MEDIA_TYPES, Form, table_reply
@@ -30,15 +28,8 @@ class NeedsQuery(Needs):
 
 
 def _rows(ws: Workspace, name: str, q: str, since: str | None, until: str | None, limit: int | None) -> Table:
-    """A tool that reads one URL cannot page, so a list with no limit of its own comes whole or not at all."""
-    saved = ws.saved_query(name)
-    whole = saved.kind in ("search", "facts") and limit is None and "limit" not in saved.arguments
-    rows = ws.run_query(name, q, since, until, MAX_HITS if whole else limit)
-    if whole and len(rows) == MAX_HITS and rows.about.get("next", True):
-        raise UsageError(
-            f"{name} has more than {MAX_HITS:,} rows. Give it a limit or a shorter period, or save it as SQL."
-        )
-    return rows if saved.kind != "search" else Table(rows.arrow.drop_columns(_FOR_SCREENS))
+    rows = ws.run_query(name, q, since, until, limit) if limit else ws.run_whole_query(name, q, since, until)
+    return Table(rows.arrow.drop_columns(_FOR_SCREENS)) if ws.saved_query(name).kind == "search" else rows
 
 
 def _add_route(form: Form, label: str) -> None:

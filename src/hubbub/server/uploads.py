@@ -28,7 +28,7 @@ def load_files(ws: Workspace, files: list[UploadFile], source: str | None = None
             name = PureWindowsPath(file.filename or "").name or "upload"
             yield from read_stream(file.file, name, reading)
 
-    return ws.put(ws.enriched(records()))
+    return ws.put(records())
 
 
 @router.post(

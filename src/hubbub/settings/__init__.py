@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError
 
 from hubbub.errors import HubbubError
 from hubbub.settings.alerts import AlertsSettings
@@ -18,7 +17,7 @@ from hubbub.settings.export import ExportSettings
 from hubbub.settings.names import NamesSettings
 from hubbub.settings.query import QuerySettings
 from hubbub.settings.rules import RulesSettings
-from hubbub.settings.section import Section
+from hubbub.settings.section import Section, Zone
 from hubbub.settings.server import ServerSettings
 from hubbub.settings.sources import SourcesSettings
 from hubbub.settings.store import StoreSettings
@@ -33,7 +32,7 @@ timezone = "UTC"
 
 
 class Settings(Section):
-    timezone: str = Field(default="UTC", description="The zone of the workspace, such as Australia/Sydney.")
+    timezone: Zone = Field(default="UTC", description="The zone of the workspace, such as Australia/Sydney.")
     analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
     rules: RulesSettings = Field(default_factory=RulesSettings)
     names: NamesSettings = Field(default_factory=NamesSettings)
@@ -45,14 +44,6 @@ class Settings(Section):
     data: DataSettings = Field(default_factory=DataSettings)
     store: StoreSettings = Field(default_factory=StoreSettings)
     cluster: ClusterSettings = Field(default_factory=ClusterSettings)
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, name: str) -> str:
-        try:
-            return ZoneInfo(name).key
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(f"{name!r} is not a zone; use a name such as Europe/Madrid") from None
 
 
 def read_settings(folder: Path) -> Settings:

@@ -1,10 +1,10 @@
 from datetime import time
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from hubbub.settings.section import Section
+from hubbub.settings.section import Section, Zone
 
-_LABELS = {"lang": "Language", "group": "Topic group", "fact": "Event"}
+_LABELS = {"lang": "Language", "group": "Topic group", "fact": "Event", "box": "Map area"}
 
 
 class FieldSettings(Section):
@@ -17,20 +17,11 @@ class QuerySettings(Section):
     fields: dict[str, FieldSettings] = Field(
         default_factory=dict, description="How each field is shown, as [query.fields.NAME]."
     )
-    market_zone: str = Field(
+    market_zone: Zone = Field(
         default="America/New_York",
         description="The zone of trading days, for prices whose ticker names no known exchange.",
     )
     market_close: time = Field(default=time(16), description="When a trading day ends, in market_zone.")
-
-    @field_validator("market_zone")
-    @classmethod
-    def _known_zone(cls, name: str) -> str:
-        from zoneinfo import available_timezones
-
-        if name not in available_timezones():
-            raise ValueError(f"{name!r} is not a zone; use a name such as Europe/Madrid")
-        return name
 
     def of(self, field: str) -> FieldSettings:
         return self.fields.get(field) or FieldSettings()

@@ -15,6 +15,7 @@ from hubbub.workspace.naming import Naming
 from hubbub.workspace.rules import Rules
 from hubbub.workspace.saving import Saving
 from hubbub.workspace.scaling import Scaling
+from hubbub.workspace.sending import Sending
 from hubbub.workspace.sourcing import Sourcing
 
 
@@ -32,6 +33,7 @@ class Workspace(
     Measuring,
     Asking,
     Ingesting,
+    Sending,
     Sourcing,
     Analysing,
     Naming,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from hubbub.errors import HubbubError, NotFoundError, UsageError
+from hubbub.errors import HubbubError, NotFoundError
 from hubbub.query.syntax import all_of
 from hubbub.table import Table
 from hubbub.workspace.operation import operation
@@ -19,9 +19,6 @@ from hubbub.workspace.saving import Saving
 if TYPE_CHECKING:
     from hubbub.export.analytics.programs import Program
     from hubbub.export.results import Result
-
-# The most rows that each kind of query gives, where that is otherwise fewer.
-_LIMITS = {"top": 100_000, "map": 100_000, "facts": 100_000, "related": 1_000}
 
 
 class Analytics(Saving):
@@ -145,14 +142,9 @@ class Analytics(Saving):
         return self.condition(query, since, until, noise or given.get("noise", False), numbers=not query.strip())
 
     def _whole_result(self, name: str, query: str, since: str | None, until: str | None) -> "Result":
-        """A saved query that has no limit of its own comes whole, or not at all."""
         from hubbub.export.results import Result
 
         saved = self.saved_query(name)
         if saved.kind == "sql" and not (query or since or until):
             return Result.of_sql(name, self.store, saved.arguments["sql"])
-        limit = None if "limit" in saved.arguments else _LIMITS.get(saved.kind)
-        rows = self.run_query(name, query, since, until, limit)
-        if limit and rows.about.get("truncated", len(rows) == limit):
-            raise UsageError(f"{name} has more than {limit:,} rows. Narrow it, give it a limit, or save it as SQL.")
-        return Result.of(name, rows.arrow)
+        return Result.of(name, self.run_whole_query(name, query, since, until).arrow)

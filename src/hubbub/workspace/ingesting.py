@@ -43,7 +43,7 @@ class Ingesting(Sourcing):
             raise UsageError(str(error)) from None
         receipts = Receipts(lambda: self.store, reading, self.settings)
         records = read_paths(names, reading, on_read, receipts.unless_stored)
-        counts = self.loader(fast=fast).load(self.enriched(records), on_stored=on_stored)
+        counts = self.loader(fast=fast).load(self.enrichers(records), on_stored=on_stored)
         receipts.close(counts)
         self.purge()
         return counts
@@ -51,7 +51,7 @@ class Ingesting(Sourcing):
     @operation("owner")
     def put(self, records: "Iterable[Record]", *, fast: bool | None = None) -> "Counts":
         """Analyses and stores Signals, and applies Deletions. Returns once they are synced."""
-        return self.loader(fast=fast).load(self.enriched(records))
+        return self.loader(fast=fast).load(self.enrichers(records))
 
     @operation("admin", "POST /api/purge")
     def purge(self, wait: bool = False) -> None:

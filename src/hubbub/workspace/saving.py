@@ -16,6 +16,8 @@ from hubbub.workspace.measuring import Measuring
 from hubbub.workspace.operation import operation
 
 _NAME = re.compile(r"\w[\w.-]{0,99}( [\w.-]{1,99}){0,9}")
+# The most rows that each kind of query gives, where that is otherwise fewer.
+_MOST_ROWS = {"search": 100_000, "top": 100_000, "map": 100_000, "facts": 100_000, "related": 1_000}
 
 
 class Saving(Measuring):
@@ -94,6 +96,15 @@ class Saving(Measuring):
         """Runs a saved query. `q` narrows it; the other parameters replace its own."""
         saved = self.saved_query(name)
         return self.ask(saved.kind, saved.arguments, q, since, until, limit)
+
+    def run_whole_query(self, name: str, q: str = "", since: str | None = None, until: str | None = None) -> Table:
+        """For readers that cannot page: a query with no limit of its own comes whole, or not at all."""
+        saved = self.saved_query(name)
+        limit = None if "limit" in saved.arguments else _MOST_ROWS.get(saved.kind)
+        rows = self.ask(saved.kind, saved.arguments, q, since, until, limit)
+        if len(rows) == limit and rows.about.get("truncated", rows.about.get("next", True)):
+            raise UsageError(f"{name} has more than {limit:,} rows. Narrow it, give it a limit, or save it as SQL.")
+        return rows
 
     @operation("read", "POST /api/ask")
     def ask(

@@ -1,8 +1,8 @@
-"""Live sources, enrichers, the collector, and sending signals on."""
+"""Live sources, enrichers and the collector."""
 
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,16 +11,13 @@ from hubbub.errors import HubbubError, UsageError
 from hubbub.table import Table
 from hubbub.workspace.analysing import Analysing
 from hubbub.workspace.operation import operation
-from hubbub.workspace.periodic import PROVIDERS, Job, periodic_jobs
+from hubbub.workspace.periodic import PROVIDERS
 
 if TYPE_CHECKING:
     from hubbub.pipeline.collecting.collector import Collector
     from hubbub.pipeline.enriching import Enrichers
     from hubbub.pipeline.group_commit import GroupCommit
-    from hubbub.signal import Record
     from hubbub.sources.context import Context
-
-_SEND_EVERY = 2
 
 
 class Sourcing(Analysing):
@@ -147,51 +144,16 @@ class Sourcing(Analysing):
                 self._group_commit = GroupCommit(store, self.loader)
             return self._group_commit
 
-    def enriched(self, records: "Iterable[Record]") -> "Iterator[Record]":
-        """The records, after the enrichers that are switched on."""
+    @property
+    def enrichers(self) -> "Enrichers":
+        """Those that are switched on."""
         from hubbub.pipeline.enriching import Enrichers
 
         with self._opening:
             context = (self.create().store, self.settings)
             if self._enrichers is None or self._enrichers[0] != context:
                 self._enrichers = (context, Enrichers(self.settings.sources.enrichers, self._context()))
-            return self._enrichers[1](records)
-
-    @operation("owner")
-    def forward(self) -> int:
-        """Sends what is new to the hubbub in [sources.forward]. Returns how many signals and deletes that was."""
-        from hubbub.pipeline.outbound.forwarding import Forwarder
-
-        if not self.settings.sources.forward.url:
-            raise UsageError("Set `url` under [sources.forward] in hubbub.toml.")
-        return Forwarder(self.store, self.settings.sources).run()
-
-    @operation("write", "POST /api/forwarded")
-    def receive_forwarded(
-        self, signals: list[dict[str, Any]] | None = None, deleted: list[str] | None = None
-    ) -> dict[str, int]:
-        """Stores what another hubbub forwards: whole signals with their versions, and the ids that it erased."""
-        from hubbub.pipeline.collecting.status import COUNTS
-        from hubbub.pipeline.outbound.forwarding import received
-
-        counts = self.group_commit.write(self.enriched(received(signals or [], deleted or [])))
-        return {name: getattr(counts, name) for name in COUNTS}
-
-    @operation("owner")
-    def publish(self) -> int:
-        """Sends what is new to the topic in [sources.kafka_sink]. Returns how many signals and deletes that was."""
-        from hubbub.pipeline.outbound.kafka_sink import KafkaSink
-
-        if not self.settings.sources.kafka_sink.brokers:
-            raise UsageError("Set `brokers` under [sources.kafka_sink] in hubbub.toml.")
-        return KafkaSink(self.store, self.settings.sources.kafka_sink).run()
-
-    @periodic_jobs
-    def _sending_jobs(self) -> Iterator[Job]:
-        if self.settings.sources.forward.url:
-            yield Job("forward", _SEND_EVERY, self.forward)
-        if self.settings.sources.kafka_sink.brokers:
-            yield Job("kafka sink", _SEND_EVERY, self.publish)
+            return self._enrichers[1]
 
     def _context(self, **fields: Any) -> "Context":
         from hubbub.sources.context import Context

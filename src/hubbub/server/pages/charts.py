@@ -1,4 +1,4 @@
-"""Answers as the plain data that static/charts.js draws."""
+"""Answers as the plain data that static/scripts/charts.js draws."""
 
 from bisect import bisect_right
 from collections import defaultdict

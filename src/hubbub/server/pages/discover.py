@@ -67,8 +67,10 @@ def facet_values(request: Request, ws: Space, view: Seen, field: str, contains: 
 
 
 @router.get("/news")
-def news(ws: Space, view: Seen, mark: str) -> Response:
+def news(ws: Space, view: Seen, mark: str, ticks: bool = False) -> Response:
     """Whether anything in the view was written since `mark`, and the mark to ask with next."""
     now = ws.written_mark()
+    if ticks:
+        view = view.narrowed("type:*")  # signals without text join a search that names a type
     written = ws.search(**view.scope_with(count="signals"), sort="written", after=mark, limit=1)
     return JSONResponse({"news": bool(written), "mark": now})

@@ -49,6 +49,7 @@ def drawable(ws: Workspace, kind: Kind, arguments: dict[str, Any]) -> Table:
 
 def _page(request: Request, ws: Workspace, view: View, kind: Kind, arguments: dict[str, Any]) -> Response:
     answer = error = None
+    mark = ws.written_mark()
     try:
         if arguments:
             arguments |= view.scope
@@ -62,6 +63,7 @@ def _page(request: Request, ws: Workspace, view: View, kind: Kind, arguments: di
         arguments=arguments,
         answer=answer,
         error=error,
+        mark=mark,
         fields=[field for field in ws.fields() if not field["hidden"]],
         models=[query for query in ws.saved_queries() if query["kind"] == "measure"],
     )

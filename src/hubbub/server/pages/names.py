@@ -62,6 +62,7 @@ def _profile(request: Request, ws: Workspace, view: View, field: str, name: str)
         found = {
             "events": ws.facts(subject, _EVENTS, **view.scope, limit=200),
             "affiliations": ws.facts(subject, "affiliation", **view.scope, background=True, limit=200),
+            "opinion": next((row for row in ws.top(field, **whole, contains=name) if row["value"] == name), None),
             "hits": ws.search(**whole | chosen, limit=6),
             "related": {
                 kind: ws.related(subject, **around, kind=kind, within="document", limit=6)

@@ -6,6 +6,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from hubbub.server.pages.view import PRESETS, View, simple_term
+from hubbub.settings.query import QuerySettings
 from hubbub.table import to_json
 
 _TONES = ((-0.45, "very-negative"), (-0.15, "negative"), (0.15, "neutral"), (0.45, "positive"))
@@ -24,8 +25,8 @@ _LANGUAGES = {
     "id": "Indonesian", "it": "Italian", "ja": "Japanese", "ko": "Korean", "nl": "Dutch", "pl": "Polish",
     "pt": "Portuguese", "ru": "Russian", "th": "Thai", "tr": "Turkish", "zh": "Chinese", "und": "Unknown",
 }  # fmt: skip
+_FIRST_ROLES = ("buyer", "target", "seller", "person", "role", "organization")
 _DURATIONS = (("days", 86_400), ("h", 3_600), ("min", 60))
-_FIELDS = {"lang": "Language", "group": "Topic group", "box": "Map area", "organization": "Company"}
 
 
 def number(value: float | None) -> str:
@@ -63,10 +64,6 @@ def words(name: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def field_label(field: str) -> str:
-    return _FIELDS.get(field) or words(field)
-
-
 def value_label(value: Any, field: str = "") -> str:
     if field == "lang":
         return _LANGUAGES.get(value, str(value))
@@ -75,11 +72,11 @@ def value_label(value: Any, field: str = "") -> str:
     return str(value)
 
 
-def filter_label(clause: str) -> tuple[str, str]:
+def filter_label(clause: str, fields: QuerySettings) -> tuple[str, str]:
     term = simple_term(clause)
     if term is None or not term.field:
         return "", clause.removeprefix("-").replace(" AND ", ", ").strip("()")
-    return field_label(term.field), "selected cell" if term.field == "box" else value_label(term.text, term.field)
+    return fields.label(term.field), "selected cell" if term.field == "box" else value_label(term.text, term.field)
 
 
 def day(moment: date) -> str:
@@ -152,6 +149,12 @@ def cell(value: Any, zone: str) -> str:
 
 def byline(signal: dict[str, Any]) -> str:
     return str(signal["author"] or next(iter(signal["tags"].get("feed", ())), signal["source"]))
+
+
+def roles(given: dict[str, str]) -> list[tuple[str, str]]:
+    """A fact's roles, in the same order whatever order the sentence had."""
+    first = {role: given.get(role, "") for role in _FIRST_ROLES}
+    return [(role, value) for role, value in (first | given).items() if value]
 
 
 def web_address(url: str) -> str:

@@ -125,7 +125,8 @@ function coverage(data) {
   return {
     ...option,
     axisPointer: { link: [{ xAxisIndex: "all" }] },
-    grid: [{ left: 40, right: 6, top: "66%", bottom: 24 }, { left: 40, right: 6, top: 12, bottom: "40%" }],
+    // A grid that shrank to fit its labels would shift the bars away from their prices.
+    grid: [{ top: "66%", bottom: 24 }, { top: 12, bottom: "40%" }].map((grid) => ({ ...grid, left: 44, right: 16, outerBoundsMode: "none" })),
     xAxis: [option.xAxis, timeAxis({ ...wholeSpan(data), gridIndex: 1, axisLabel: { show: false } })],
     yAxis: [countAxis({ splitNumber: 2 }), valueAxis({ gridIndex: 1, scale: true })],
     series: [...option.series, line],

@@ -7,7 +7,7 @@ const isOn = () => localStorage.live !== "off";
 
 function isReading() {
   if (document.querySelector(".panels")) return Boolean(document.querySelector(".panel details[open], .panel :focus-visible"));
-  const opened = "dialog[open], .fields[open], .listed, .hit:nth-of-type(21), #results :focus-visible, #results select:focus";
+  const opened = "dialog[open], .fields[open], .reference[open], .listed, .hit:nth-of-type(21), #results :focus-visible, #results select:focus";
   const facetsCoverPage = matchMedia("(max-width: 940px)").matches && document.querySelector(".facets[open]");
   return scrollY > 300 || Boolean(document.querySelector(opened) || facetsCoverPage) || !getSelection().isCollapsed;
 }
