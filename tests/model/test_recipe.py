@@ -84,6 +84,6 @@ def test_training_can_start_again_from_the_shipped_file(stage, data, tmp_path):
     stage("distil", tmp_path / "run", "--data", data, "--base", "bundled", "--no-invented", "--steps", 1, "--rate", 0)
     stage("export", tmp_path / "run", tmp_path / "model", "--name", "again")
     words = [" " + word for word in TEXTS["negative"].split()]
-    shipped, again = (Model(folder, calibrated=False).read(words).mean for folder in (BUNDLED, tmp_path / "model"))
+    shipped, again = (Model(folder, calibrated=False).read([words])[0].mean for folder in (BUNDLED, tmp_path / "model"))
     assert again == pytest.approx(shipped, abs=0.1)
     assert (BUNDLED / "model.onnx").stat().st_size <= 35_000_000

@@ -1,6 +1,10 @@
-"""Runs the int8 model on one passage at a time, so that no text's labels depend on another's."""
+"""Runs the int8 model on passages of equal length together.
 
-from functools import lru_cache
+Its scales are fixed and nothing is padded, so no text's labels depend on another's.
+"""
+
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -15,6 +19,12 @@ from hubbub.text.pieces import Pieces
 
 BUNDLED = Path(__file__).parent / "weights"
 Floats = NDArray[np.float32]
+# A passage's token ids, and the position of each word's first.
+_Encoded = tuple[tuple[int, ...], tuple[int, ...]]
+_GPU = "CUDAExecutionProvider"
+# On a CPU, a larger batch outgrows the cache.
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1, 16_384
+_REMEMBERED = 8192
 
 
 class Calibration(msgspec.Struct):
@@ -61,15 +71,16 @@ class _Softmax:
     def __init__(self, heads: dict[str, slice], calibrations: dict[str, Calibration]) -> None:
         width = max(columns.stop for columns in heads.values())
         self._scale, self._bias = np.ones(width, np.float32), np.zeros(width, np.float32)
-        self._same_head = np.zeros((width, width), np.float32)
-        for head, columns in heads.items():
+        self._starts = [columns.start for columns in heads.values()]
+        self._head_of = np.zeros(width, np.intp)
+        for number, (head, columns) in enumerate(heads.items()):
             calibration = calibrations.get(head, Calibration())
             self._scale[columns], self._bias[columns] = calibration.scale, calibration.bias or 0
-            self._same_head[columns, columns] = 1
+            self._head_of[columns] = number
 
     def __call__(self, logits: Floats) -> Floats:
         odds = np.exp(logits * self._scale + self._bias)
-        probabilities: Floats = odds / (odds @ self._same_head)
+        probabilities: Floats = odds / np.add.reduceat(odds, self._starts, axis=1)[:, self._head_of]
         return probabilities
 
 
@@ -85,24 +96,49 @@ class Model:
         self._fast = np.array(fast)
         self._refinements: list[Refinement] = []
         self._session = _open_session(folder / "model.onnx")
+        self.on_gpu = _GPU in self._session.get_providers()
         # Reposts, and posts that differ only in their links and handles, have the same ids.
-        self._run = lru_cache(maxsize=4096)(self._run_uncached)
+        self._recent: dict[_Encoded, Output] = {}
 
-    def read(self, forms: list[str]) -> Output:
-        """Reads as many of the words as fit in one pass: `words` has a row for each of them."""
-        ids, firsts = self.pieces.encode(forms)
-        output = self._run(tuple(ids), tuple(firsts))
-        for refinement in self._refinements:
-            output = refinement(forms[: len(firsts)], output)
-        return output
+    def read(self, passages: list[list[str]]) -> list[Output]:
+        """Reads as many of each passage's words as fit in one pass: `words` has a row for each of them."""
+        encoded = [(tuple(ids), tuple(firsts)) for ids, firsts in map(self.pieces.encode, passages)]
+        if len(self._recent) > _REMEMBERED:
+            self._recent = {}
+        known = self._recent
+        for batch in self._batches({one for one in encoded if one not in known}):
+            known.update(zip(batch, self._run(batch), strict=True))
+        outputs = [known[one] for one in encoded]
+        for refine in self._refinements:
+            outputs = [refine(forms[: len(own.words)], own) for forms, own in zip(passages, outputs, strict=True)]
+        return outputs
 
     def refine(self, refinement: Refinement) -> None:
         self._refinements.append(refinement)
         self.name += f"+{refinement.name}"
 
-    def _run_uncached(self, ids: tuple[int, ...], firsts: tuple[int, ...]) -> Output:
-        message, words, mean = self._session.run(None, {"ids": np.array([ids]), "fast": self._fast})
-        return Output(self._message(message[0]), self._words(words[0, firsts]), mean[0])
+    def _batches(self, passages: set[_Encoded]) -> Iterator[list[_Encoded]]:
+        for length, same_length in groupby(sorted(passages, key=_length), _length):
+            group = list(same_length)
+            count = min(
+                len(group), 1 + len(group) * length // (_GPU_BATCH_TOKENS if self.on_gpu else _CPU_BATCH_TOKENS)
+            )
+            yield from (group[start::count] for start in range(count))
+
+    def _run(self, batch: list[_Encoded]) -> Iterator[Output]:
+        ids = np.array([ids for ids, _ in batch], np.int64)
+        messages, tokens, means = self._session.run(None, {"ids": ids, "fast": self._fast})
+        rows = [row for row, (_, firsts) in enumerate(batch) for _ in firsts]
+        words = self._words(tokens[rows, [first for _, firsts in batch for first in firsts]])
+        messages, means = self._message(messages.reshape(len(batch), -1)), means.reshape(len(batch), -1)
+        start = 0
+        for (_, firsts), message, mean in zip(batch, messages, means, strict=True):
+            yield Output(message, words[start : start + len(firsts)], mean)
+            start += len(firsts)
+
+
+def _length(passage: _Encoded) -> int:
+    return len(passage[0])
 
 
 def _open_session(path: Path) -> onnxruntime.InferenceSession:
@@ -114,4 +150,9 @@ def _open_session(path: Path) -> onnxruntime.InferenceSession:
     if not (processor.exists() and "vnni" in processor.read_text()):
         options.add_session_config_entry("session.x64quantprecision", "1")
     onnxruntime.disable_telemetry_events()
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    providers = ["CPUExecutionProvider"]
+    if _GPU in onnxruntime.get_available_providers():
+        onnxruntime.preload_dlls()
+        providers.insert(0, _GPU)
+    # On a CPU, that fused kernel takes eight times as long as the two that it replaces.
+    return onnxruntime.InferenceSession(path, options, providers, disabled_optimizers=["SkipLayerNormFusion"])

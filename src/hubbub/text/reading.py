@@ -89,12 +89,12 @@ def message_probabilities(readings: list[Reading]) -> dict[str, list[float]]:
 def add_passages(readings: list[Reading], model: Model) -> None:
     """Has the model read them all in one stretch."""
     parts = [(reading, forms) for reading in readings for forms in _passage_forms(reading)]
-    outputs = [model.read(forms[:_MOST_WORDS]) for _, forms in parts]
+    outputs = model.read([forms[:_MOST_WORDS] for _, forms in parts])
     for (reading, forms), output in zip(parts, outputs, strict=True):
         reading.passages.append(output)
         done = len(output.words)
         while done < len(forms):
-            reading.passages.append(model.read(forms[done : done + _MOST_WORDS]))
+            reading.passages += model.read([forms[done : done + _MOST_WORDS]])
             done += len(reading.passages[-1].words)
 
 
