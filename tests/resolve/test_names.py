@@ -6,7 +6,7 @@ import pytest
 from hubbub import Workspace
 from hubbub.analysis import Fact
 from hubbub.errors import InputError, NotFoundError, UsageError
-from hubbub.resolve.lookup import keys_named
+from hubbub.resolve.lookup import describe, keys_named
 from hubbub.resolve.sql import symbols_of
 from hubbub.signal import Deletion, Signal
 from tests.resolve.marked import column_by_text, empty, settled, store
@@ -93,6 +93,12 @@ def test_the_lists_other_columns_reach_mentions_and_ticks(listed):
         assert keys_named(listed.store, typed).count("organization:Qantas") == 1
     assert "Qantas" in listed.lookup("qantas")["aliases"]
     assert listed.lookup("TWE")["attributes"]["gics_industry_group"] == "Food"
+
+
+def test_a_listed_code_is_shown_ahead_of_a_stray_name_but_not_of_a_known_body(listed):
+    store(listed, "[BOT/person] and the [IMF]")
+    assert describe(listed.store, "BOT")["ticker"] == "ASX:BOT"
+    assert describe(listed.store, "IMF")["name"] == "International Monetary Fund"
 
 
 def test_a_facts_roles_have_their_mentions_names(listed):

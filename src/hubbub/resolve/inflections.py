@@ -1,7 +1,7 @@
 """A topic's plain form in English, Spanish or Portuguese: singular, and spelt right."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from functools import lru_cache
 from string import ascii_lowercase
 
@@ -61,22 +61,25 @@ def _corrected_word(word: str, vocabulary: Container[str]) -> str:
         return word
     if _is_known(word) or _is_known(singular(word)) or singular(word) in vocabulary:
         return word
-    ranked = [(-1, slip) for slip in _one_slip_from(word) if slip in vocabulary] or [
+    slips = _one_slip_from(word)
+    ranked = [(-1, slip) for slip in filter(vocabulary.__contains__, slips)] or [
         (rank, slip)
-        for slip in _one_slip_from(word)
         for language, limit in _COMMON.items()
-        if (rank := word_ranks(language).get(slip, limit)) < limit
+        for slip in word_ranks(language).keys() & slips
+        if (rank := word_ranks(language)[slip]) < limit
     ]
     return min(ranked)[1] if ranked else word
 
 
-def _one_slip_from(word: str) -> Iterator[str]:
+def _one_slip_from(word: str) -> list[str]:
     """People seldom get the first letter wrong, and another last letter makes another word."""
+    slips = []
     for at in range(1, len(word)):
         start, letter, rest = word[:at], word[at], word[at + 1 :]
-        yield from (start + missed + letter + rest for missed in ascii_lowercase)
+        slips += [f"{start}{missed}{letter}{rest}" for missed in ascii_lowercase]
         if rest:
-            yield start + rest[0] + letter + rest[1:]
+            slips.append(start + rest[0] + letter + rest[1:])
         if len(word) > _SHORTEST_CORRECTED and (rest or letter == start[-1]):
-            yield start + rest
-            yield from (start + other + rest for alike in _SOUND_ALIKE if letter in alike for other in alike)
+            slips.append(start + rest)
+            slips += [start + other + rest for alike in _SOUND_ALIKE if letter in alike for other in alike]
+    return slips

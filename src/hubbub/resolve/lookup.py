@@ -5,6 +5,7 @@ from typing import Any
 from hubbub.resolve.inflections import plain_form
 from hubbub.resolve.names.consolidating import block_of
 from hubbub.resolve.names.directory import Directory, is_mapped, possible_keys
+from hubbub.resolve.names.forms import known_body
 from hubbub.resolve.names.keys import Key
 from hubbub.resolve.names.master import matcher_for
 from hubbub.store import Store
@@ -57,21 +58,28 @@ def keys_named(store: Store, text: str) -> list[str]:
 
 
 def describe(store: Store, text: str) -> dict[str, Any] | None:
-    if seen := Table(store.query(_SPELLINGS, {"names": names_meant(store, text)})):
-        return seen[0]
-    keys = [*possible_keys(text), Key("cashtag", text.upper())]
+    seen = _seen(store, names_meant(store, text))
+    # BA is a listed company's code sooner than a stray name, but IMF is not.
+    may_be_code = text.isupper() and not known_body(text)
+    if seen and (seen["ticker"] or not may_be_code):
+        return seen
+    keys = [*([] if seen else possible_keys(text)), Key("cashtag", text.upper())]
     matcher = matcher_for(store, keys, ())
     for key in keys:
         if listed := matcher.match(key):
-            kind = "organization" if key.type == "cashtag" else key.type
-            return {
+            return _seen(store, [listed.name]) or {
                 "name": listed.name,
                 "ticker": listed.ticker,
                 "attributes": dict(listed.attributes),
-                "type": kind,
+                "type": "organization" if key.type == "cashtag" else key.type,
                 "aliases": [],
             }
-    return None
+    return seen
+
+
+def _seen(store: Store, names: list[str]) -> dict[str, Any] | None:
+    rows = Table(store.query(_SPELLINGS, {"names": names}))
+    return rows[0] if rows else None
 
 
 def topic_keys(store: Store, text: str) -> list[str]:
