@@ -3,8 +3,11 @@ import io
 import json
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 from hubbub import Signal
+from hubbub.cli import build
+from hubbub.cli.contents import SECTIONS
 
 
 def test_help_imports_nothing_heavy():
@@ -42,3 +45,22 @@ def test_users_text_stays_text_in_terminals_and_spreadsheets(ws, hubbub):
     row = next(csv.DictReader(io.StringIO(hubbub("sql", sql, "--format", "csv").stdout)))
     assert row["author"].startswith("'=SUM")
     assert row["change"] == "-1.5"
+
+
+def test_the_help_has_a_place_for_every_command():
+    assert sorted(" ".join(SECTIONS.values()).split()) == sorted(build().commands)
+
+
+def test_a_few_groups_stand_side_by_side_in_a_table_only(ws, hubbub):
+    hours = [datetime(2026, 3, 3, hour, tzinfo=UTC) for hour in (9, 9, 10)]
+    ws.put(
+        Signal(id=f"a:{n}", source="a", type="tick", time=hour, tags={"line": [line]})
+        for n, (hour, line) in enumerate(zip(hours, ("red", "blue", "red"), strict=True))
+    )
+    measure = ("measure", "count()", "--every", "1h", "--by", "line")
+    heading, _, *rows = (line.split() for line in hubbub(*measure).stdout.splitlines())
+    assert heading == ["time", "blue", "red"] and [row[2:] for row in rows] == [["1", "1"], ["0", "1"]]
+    assert hubbub(*measure, "--format", "csv").stdout.splitlines()[0] == "time,line,value"
+
+    ws.save_query("repeats", "sql", {"sql": "SELECT time, source, 1 AS value FROM signals"})
+    assert len(hubbub("query", "run", "repeats").stdout.splitlines()) == 2 + 3

@@ -1,4 +1,7 @@
-"""The command line. Each module in `commands` has an `app` whose commands are merged into it."""
+"""The command line. Each module in `commands` has an `app` whose commands are merged into it.
+
+`contents` gives each command its place in the help.
+"""
 
 import pkgutil
 import signal
@@ -9,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from hubbub.cli import commands
+from hubbub.cli.contents import Contents
 from hubbub.cli.context import choose_workspace, close_workspace
 from hubbub.errors import HubbubError, UsageError
 
@@ -40,6 +44,7 @@ def _root(
 
 def build() -> Any:
     app = typer.Typer(
+        cls=Contents,
         callback=_root,
         no_args_is_help=True,
         add_completion=False,
@@ -49,7 +54,6 @@ def build() -> Any:
     for module in pkgutil.iter_modules(commands.__path__):
         app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
     command: Any = typer.main.get_command(app)
-    command.commands = dict(sorted(command.commands.items()))
     _share(command.params[0], command)  # -w works before or after any command's name
     return command
 

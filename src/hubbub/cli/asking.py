@@ -1,8 +1,6 @@
 """The options and notes that all commands that ask questions share."""
 
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +11,8 @@ from hubbub.cli.output import Format, note, show
 
 if TYPE_CHECKING:
     from hubbub.table import Table
+
+_MOST_SIDE_BY_SIDE = 8
 
 
 class Counting(StrEnum):
@@ -48,22 +48,6 @@ class TakesQuery(TyperCommand):
         return super().parse_args(ctx, shielded)
 
 
-class _NoPandas:
-    def find_spec(self, fullname: str, path: object, target: object = None, /) -> None:
-        if fullname == "pandas":
-            raise ModuleNotFoundError(name=fullname)
-
-
-@contextmanager
-def without_pandas() -> Iterator[None]:
-    """Arrow imports pandas wherever it can, only to check types. That would double the time of a small search."""
-    sys.meta_path.insert(0, finder := _NoPandas())
-    try:
-        yield
-    finally:
-        sys.meta_path.remove(finder)
-
-
 def hit_columns(hits: "Table") -> list[str]:
     filled = [name for name in ("author", "sentiment", "title", "snippet") if any(hits.column(name))]
     if not filled:
@@ -73,11 +57,32 @@ def hit_columns(hits: "Table") -> list[str]:
     return ["time", *outlet, *copies, *filled]
 
 
+def _side_by_side(table: "Table") -> "Table":
+    """A measure over time of a few groups, with a column for each."""
+    from hubbub.table import Table
+
+    if len(table.columns) != 3 or table.columns[::2] != ["time", "value"]:
+        return table
+    field = table.columns[1]
+    groups = {str(group) for group in table.column(field)}
+    repeats = len({(row["time"], str(row[field])) for row in table}) < len(table)
+    if len(groups) > _MOST_SIDE_BY_SIDE or "time" in groups or repeats:
+        return table
+    steps: dict[Any, dict[str, Any]] = {}
+    for row in table:
+        steps.setdefault(row["time"], {"time": row["time"]} | dict.fromkeys(sorted(groups)))
+        steps[row["time"]][str(row[field])] = row["value"]
+    return Table.of(steps.values())
+
+
 def answer(table: "Table", form: Format, columns: Sequence[str] = ()) -> None:
     """Prints the rows, then says on standard error what they were drawn from."""
     about = table.about
-    if len(table) or form is not Format.table:
-        show(table, form, columns)
+    if form is not Format.table:
+        show(table, form)
+    elif len(table):
+        spread = _side_by_side(table)
+        show(spread, form, columns if spread is table else ())
     parts = []
     if "total" in about:
         parts.append(f"{about['total']:,} {'match' if about['total'] == 1 else 'matches'}")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
+    from hubbub.pipeline.loader import Counts
     from hubbub.table import Table
 
 # Users' text must not move the cursor, retitle the window or reverse the line.
@@ -35,6 +36,19 @@ def note(message: str) -> None:
     print(harmless(message), file=sys.stderr)
 
 
+def log_to_terminal(verbose: bool = False) -> None:
+    import logging
+
+    class Notes(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            note(self.format(record))
+
+    handler = Notes()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.getLogger("hubbub").addHandler(handler)
+    logging.getLogger("hubbub").setLevel(logging.DEBUG if verbose else logging.INFO)
+
+
 def show(table: "Table", form: Format, columns: Sequence[str] = ()) -> None:
     """`columns` picks the few that fit a terminal; JSON Lines and CSV always have all."""
     if form is Format.jsonl:
@@ -43,6 +57,22 @@ def show(table: "Table", form: Format, columns: Sequence[str] = ()) -> None:
         sys.stdout.writelines(table.csv_lines())
     elif table.columns:
         _draw(table, [name for name in columns if name in table.columns] or table.columns)
+
+
+def report(counts: "Counts", form: Format) -> None:
+    """Prints the counts and the first rejects. Exits with 1 if there are any."""
+    from hubbub.table import Table
+
+    for reject in counts.rejects:
+        note(f"{reject.position}: {reject.cause}")
+    if counts.rejected > len(counts.rejects):
+        note('... and more. See them all with: hubbub sql "SELECT * FROM rejects"')
+    if form is Format.table:
+        print(counts)
+    else:
+        show(Table.of([{name: getattr(counts, name) for name in counts.__struct_fields__[:-1]}]), form)
+    if counts.rejected:
+        raise typer.Exit(1)
 
 
 def _draw(table: "Table", columns: Sequence[str]) -> None:
@@ -55,7 +85,7 @@ def _draw(table: "Table", columns: Sequence[str]) -> None:
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     cells = {name: [_cell(row[name]) for row in rows] for name in columns}
     for name in columns:
-        numeric = any(isinstance(row[name], int | float) for row in rows)
+        numeric = any(type(row[name]) in (int, float) for row in rows)
         short = max(map(len, cells[name]), default=0) <= 24
         grid.add_column(Text(harmless(name)), justify="right" if numeric else "left", overflow="fold", no_wrap=short)
     for row in zip(*cells.values(), strict=True):
@@ -64,15 +94,19 @@ def _draw(table: "Table", columns: Sequence[str]) -> None:
 
 
 def _cell(value: Any) -> str:
-    from hubbub.table import to_json
-
     if value is None:
         return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return "; ".join(f"{_cell(name)}: {_cell(part)}" for name, part in value.items())
+    if isinstance(value, list):
+        return ", ".join(f"({_cell(part)})" if isinstance(part, list | dict) else _cell(part) for part in value)
     if isinstance(value, datetime):
         return value.strftime("%Y-%m-%d %H:%M:%S")
     if isinstance(value, float):
         return f"{value:.3g}" if abs(value) < 1 else f"{value:.3f}".rstrip("0").rstrip(".")
-    return harmless(to_json(value) if isinstance(value, list | dict) else str(value))
+    return harmless(str(value))
 
 
 @contextmanager

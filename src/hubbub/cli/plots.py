@@ -31,8 +31,7 @@ def with_bars(table: Table) -> Table:
         return "".join(cells)
 
     heading = f"{-reach:<{_HALF_BAR}}0{reach:>{_HALF_BAR}}"
-    rows = (row | {"significant": "yes" if row["significant"] else "no", heading: bar(row)} for row in table)
-    return Table.of(rows, **table.about)
+    return Table.of((row | {heading: bar(row)} for row in table), **table.about)
 
 
 def _scale(values: Sequence[float], start: float, length: float) -> Callable[[float], float]:

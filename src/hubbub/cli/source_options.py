@@ -7,6 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from hubbub.cli.context import workspace
+from hubbub.cli.options import pairs
 from hubbub.cli.output import note
 from hubbub.errors import HubbubError, UsageError
 
@@ -54,7 +55,7 @@ def _broken(name: str, error: HubbubError) -> Any:
 def _adder(kind: "Kind") -> Any:
     def add(name: str | None, **options: Any) -> None:
         given: dict[str, Any] = {
-            setting.name: _pairs(setting, value) if setting.type == "object" else value
+            setting.name: pairs(_flag(setting), value) if setting.type == "object" else value
             for setting in kind.settings
             if (value := options[setting.name]) not in (None, [])
         }
@@ -73,7 +74,7 @@ def _parameter(setting: "Setting") -> Parameter:
     if setting.name == "target":
         argument = Annotated[str, typer.Argument(metavar="TARGET", help=setting.description)]
         return Parameter("target", Parameter.KEYWORD_ONLY, annotation=argument)
-    flag, text = "--" + setting.name.replace("_", "-"), setting.description
+    flag, text = _flag(setting), setting.description
     if setting.type == "boolean":
         text += f" Default: {'on' if setting.default else 'off'}." if setting.default is not None else ""
         return _optional(setting.name, bool, typer.Option(f"{flag}/--no-{flag[2:]}", help=text))
@@ -89,7 +90,5 @@ def _optional(name: str, kind: Any, option: Any) -> Parameter:
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])
 
 
-def _pairs(setting: "Setting", values: list[str]) -> dict[str, str]:
-    if not all("=" in value for value in values):
-        raise UsageError(f"--{setting.name.replace('_', '-')} takes NAME=VALUE.")
-    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in values)}
+def _flag(setting: "Setting") -> str:
+    return "--" + setting.name.replace("_", "-")

@@ -3,14 +3,12 @@
 import csv
 from collections.abc import Sequence
 from datetime import datetime
-from email.utils import format_datetime
-from html import escape
 from pathlib import Path
 from random import Random
 from typing import Any
-from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-from hubbub.demo.business import Article, Business
+from hubbub.demo.business import Business
+from hubbub.demo.outlets import by_outlet, feed
 from hubbub.demo.phrases import read_phrases
 from hubbub.demo.posts import match_posts, railway_posts
 
@@ -52,8 +50,8 @@ def write_files(folder: Path) -> None:
     }
     for name, rows in tables.items():
         _write_table(folder / f"{name}.csv", rows)
-    for outlet in {article.outlet for article in business.articles}:
-        _write_feed(folder / "news", outlet, [each for each in business.articles if each.outlet == outlet])
+    for outlet, articles in by_outlet(business.articles).items():
+        (folder / "news" / f"{outlet}.xml").write_bytes(feed(articles, f"https://{outlet}.example/", whole=True))
 
 
 def _write_table(path: Path, rows: Sequence[dict[str, Any]]) -> None:
@@ -64,28 +62,3 @@ def _write_table(path: Path, rows: Sequence[dict[str, Any]]) -> None:
             writer.writerow(
                 {name: cell.isoformat() if isinstance(cell, datetime) else cell for name, cell in row.items()}
             )
-
-
-def _write_feed(folder: Path, outlet: str, articles: Sequence[Article]) -> None:
-    slug = outlet.lower().removeprefix("the ").replace(" ", "-")
-    home = f"https://{slug}.example/"
-    feed = Element("rss", version="2.0")
-    channel = _add(feed, "channel", title=outlet, link=home, description="Invented business news")
-    for number, article in enumerate(reversed(articles), 1):
-        _add(
-            channel,
-            "item",
-            title=article.title,
-            link=f"{home}stories/{number}",
-            pubDate=format_datetime(article.time),
-            description="".join(f"<p>{escape(paragraph)}</p>" for paragraph in article.paragraphs),
-        )
-    indent(feed)
-    ElementTree(feed).write(folder / f"{slug}.xml", encoding="utf-8", xml_declaration=True)
-
-
-def _add(parent: Element, tag: str, **children: str) -> Element:
-    element = SubElement(parent, tag)
-    for name, text in children.items():
-        SubElement(element, name).text = text
-    return element

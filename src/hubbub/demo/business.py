@@ -32,7 +32,6 @@ class Business:
         for company in self._phrases["companies"]:
             for day in self._days:
                 self._moves[company[0], day] += self._random.gauss(0, 0.008)
-        self.articles.sort(key=lambda article: article.time, reverse=True)
 
     def master_list(self) -> list[dict[str, Any]]:
         return [

@@ -1,11 +1,10 @@
-import sys
 from typing import Annotated
 
 import typer
 
-from hubbub.cli.commands.ingest import ClusterOption
 from hubbub.cli.context import workspace
-from hubbub.cli.output import Format, FormatOption, harmless, note, progress, show
+from hubbub.cli.options import ClusterOption
+from hubbub.cli.output import Format, FormatOption, note, progress, show
 from hubbub.errors import HubbubError
 
 app = typer.Typer()
@@ -16,7 +15,7 @@ Name = Annotated[str, typer.Argument(help="The file's name in the workspace's fo
 
 def _tell(error: str) -> None:
     for line in error.split("\n"):
-        print(harmless(line), file=sys.stderr)
+        note(line)
 
 
 @group.command("list")

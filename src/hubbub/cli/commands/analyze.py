@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from hubbub.cli.commands.ingest import FastOption
 from hubbub.cli.context import workspace
+from hubbub.cli.options import FastOption
 from hubbub.errors import InputError, UsageError
 
 app = typer.Typer()

@@ -3,19 +3,7 @@ from typing import Annotated
 
 import typer
 
-from hubbub.cli.asking import (
-    Count,
-    Counting,
-    Limit,
-    Noise,
-    Query,
-    Since,
-    TakesQuery,
-    Until,
-    answer,
-    hit_columns,
-    without_pandas,
-)
+from hubbub.cli.asking import Count, Counting, Limit, Noise, Query, Since, TakesQuery, Until, answer, hit_columns
 from hubbub.cli.context import workspace
 from hubbub.cli.output import Format, FormatOption, show
 
@@ -48,7 +36,6 @@ class Association(StrEnum):
 
 
 @app.command(cls=TakesQuery)
-@without_pandas()
 def search(
     query: Annotated[list[str] | None, typer.Argument(metavar="QUERY", show_default=False)] = None,
     since: Since = None,
@@ -71,7 +58,6 @@ def search(
 
 
 @app.command()
-@without_pandas()
 def top(
     field: Annotated[str, typer.Argument(metavar="FIELD")],
     query: Query = "",
@@ -97,7 +83,6 @@ def top(
 
 
 @app.command()
-@without_pandas()
 def related(
     name: Annotated[str, typer.Argument(metavar="NAME")],
     query: Query = "",
@@ -124,7 +109,6 @@ def related(
 
 
 @app.command()
-@without_pandas()
 def facts(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", show_default=False)] = None,
     query: Query = "",
@@ -136,17 +120,11 @@ def facts(
     form: FormatOption = Format.table,
 ) -> None:
     """List acquisitions, appointments and other facts, with their sentences."""
-    from hubbub.table import Table
-
     found = workspace().facts(name, kind, query, since, until, background, limit)
-    if form is Format.table:
-        worded = (row | {"roles": "; ".join(map(": ".join, dict(row["roles"]).items()))} for row in found)
-        found = Table.of(worded, **found.about)
     answer(found, form, ["time", "type", "status", "roles", "sentence_text"])
 
 
 @app.command(name="map")
-@without_pandas()
 def map_cells(
     query: Query = "",
     since: Since = None,
@@ -180,7 +158,6 @@ def fields(
 
 
 @app.command()
-@without_pandas()
 def sql(statement: Annotated[str, typer.Argument(metavar="SQL")], form: FormatOption = Format.table) -> None:
     """Run read-only SQL on the views signals, entities, topics, facts and rejects."""
     show(workspace().sql(statement), form)

@@ -42,7 +42,9 @@ def forget(
     form: FormatOption = Format.table,
 ) -> None:
     """Erase signals for good, from the disk and from later replays too."""
-    whom = (author or [], ids or [], f"({search}) AND ({query})" if search and query else search or query)
+    from hubbub.query.syntax import all_of
+
+    whom = (author or [], ids or [], all_of(search, query))
     found = workspace().forget(*whom)
     show(found, form)
     what = f"{found.about['signals']:,} signals, any reposts of them, and {found.about['rejects']:,} rejects"

@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from hubbub.cli.commands.ingest import ClusterOption
 from hubbub.cli.context import workspace
-from hubbub.cli.output import Format, FormatOption, harmless, note, show
+from hubbub.cli.options import ClusterOption
+from hubbub.cli.output import Format, FormatOption, harmless, log_to_terminal, note, show
 from hubbub.cli.source_options import Kinds
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def collect(
         rows = [*result, *result.about["jobs"]]
         failed = any((row["error"] and row["state"] != "elsewhere") or row.get("rejected") for row in rows)
         raise typer.Exit(int(failed))
-    _log_to_terminal(verbose)
+    log_to_terminal(verbose)
     active = sum(state != "paused" for state in workspace().status().column("state"))
     note(f"Collecting {len(names or ()) or active} sources. Ctrl-C stops." if active else _NO_SOURCES)
     try:
@@ -100,16 +100,3 @@ def _report(result: "Table", form: Format, columns: tuple[str, ...]) -> None:
             say(" ".join(filter(None, (f"{row['name']}:", row["error"], row["remedy"]))))
         for warning in row["warnings"]:
             say(f"{row['name']}: {warning}")
-
-
-def _log_to_terminal(verbose: bool) -> None:
-    import logging
-
-    class Notes(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            note(self.format(record))
-
-    handler = Notes()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    logging.getLogger("hubbub").addHandler(handler)
-    logging.getLogger("hubbub").setLevel(logging.DEBUG if verbose else logging.INFO)

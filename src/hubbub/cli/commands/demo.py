@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_STAND_IN_PORT = 8471
 _FIRST_PAGE = "/discover?since=2026-03-02&until=2026-03-08"
 
 
@@ -24,6 +26,9 @@ def demo(
     files: Annotated[
         Path | None, Option(metavar="DIR", help="Only write the examples there, as ordinary files.")
     ] = None,
+    stand_ins: Annotated[
+        bool, Option("--stand-ins", help="Only serve the examples as X, Facebook and news sites would, on port 8471.")
+    ] = False,
 ) -> None:
     """Load invented examples into ./demo, or the workspace named, and serve them."""
     from hubbub.demo import write_files
@@ -32,6 +37,8 @@ def demo(
         write_files(files)
         note(f"Wrote the examples to {files}. README.txt there says what each is.")
         return
+    if stand_ins:
+        return _serve_stand_ins(_STAND_IN_PORT if port is None else port)
     os.environ["HUBBUB_WORKSPACE"] = os.environ.get("HUBBUB_WORKSPACE") or "demo"
     ws = workspace()
     _load(ws)
@@ -47,6 +54,19 @@ def demo(
         from hubbub.server.running import serve as serve_pages
 
         serve_pages(ws, port=port, path=_FIRST_PAGE)
+
+
+def _serve_stand_ins(port: int) -> None:
+    import uvicorn
+
+    from hubbub.demo.stand_ins import stand_ins
+    from hubbub.server.running import listen
+
+    with listen("127.0.0.1", port) as listener, suppress(KeyboardInterrupt):
+        note(f"The stand-ins are at http://127.0.0.1:{listener.getsockname()[1]}. Ctrl-C stops them.")
+        # A stream has no end to wait for.
+        config = uvicorn.Config(stand_ins(), log_level="critical", timeout_graceful_shutdown=0)
+        uvicorn.Server(config).run([listener])
 
 
 def _load(ws: "Workspace") -> None:

@@ -49,7 +49,7 @@ def export(
     from hubbub.query.syntax import all_of
 
     options: dict[str, Any] = {
-        "query": all_of(" ".join(words), query) if words and query else " ".join(words or [query]),
+        "query": all_of(" ".join(words or ()), query),
         "since": since,
         "until": until,
         "saved": saved,

@@ -1,23 +1,14 @@
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from hubbub.cli.context import choose_cluster, workspace
-from hubbub.cli.output import Format, FormatOption, note, progress, show
-
-if TYPE_CHECKING:
-    from hubbub.pipeline.loader import Counts
+from hubbub.cli.context import workspace
+from hubbub.cli.options import ClusterOption, FastOption
+from hubbub.cli.output import Format, FormatOption, progress, report
 
 app = typer.Typer()
-FastOption = Annotated[
-    bool | None,
-    Option("--fast/--full", help="Leave the model at its early exit: about three times the speed."),
-]
-ClusterOption = Annotated[
-    str | None, Option(metavar="ADDRESS", callback=choose_cluster, help="Analyse on this Dask scheduler's workers.")
-]
 
 
 class DateOrder(StrEnum):
@@ -65,19 +56,3 @@ def ingest(
             mapping=mapping,
         )
     report(counts, form)
-
-
-def report(counts: "Counts", form: Format) -> None:
-    """Prints the counts and the first rejects. Exits with 1 if there are any."""
-    from hubbub.table import Table
-
-    for reject in counts.rejects:
-        note(f"{reject.position}: {reject.cause}")
-    if counts.rejected > len(counts.rejects):
-        note('... and more. See them all with: hubbub sql "SELECT * FROM rejects"')
-    if form is Format.table:
-        print(counts)
-    else:
-        show(Table.of([{name: getattr(counts, name) for name in counts.__struct_fields__[:-1]}]), form)
-    if counts.rejected:
-        raise typer.Exit(1)

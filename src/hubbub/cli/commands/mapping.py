@@ -3,9 +3,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from hubbub.cli.commands.ingest import report
 from hubbub.cli.context import workspace
-from hubbub.cli.output import Format, FormatOption, progress, show
+from hubbub.cli.options import pairs
+from hubbub.cli.output import Format, FormatOption, progress, report, show
 
 app = typer.Typer()
 
@@ -35,8 +35,8 @@ def inspect(
 
     settings = {
         "encoding": encoding,
-        "param": dict(pair.partition("=")[::2] for pair in param or ()),
-        "header": dict(pair.partition("=")[::2] for pair in header or ()),
+        "param": pairs("--param", param),
+        "header": pairs("--header", header),
         "body": body,
         "token_env": token_env,
         "auth": auth,

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from hubbub.cli.commands.ingest import FastOption
 from hubbub.cli.context import workspace
+from hubbub.cli.options import FastOption
 from hubbub.cli.output import Format, FormatOption, note, show
 
 app = typer.Typer()

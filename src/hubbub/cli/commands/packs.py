@@ -2,9 +2,9 @@ from typing import Annotated
 
 import typer
 
-from hubbub.cli.commands.ingest import ClusterOption, FastOption, report
 from hubbub.cli.context import workspace
-from hubbub.cli.output import Format, FormatOption, note, progress, show
+from hubbub.cli.options import ClusterOption, FastOption
+from hubbub.cli.output import Format, FormatOption, note, progress, report, show
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)

@@ -4,6 +4,7 @@ import typer
 
 from hubbub.cli.asking import Query, Since, TakesQuery, Until, answer, hit_columns
 from hubbub.cli.context import workspace
+from hubbub.cli.options import pairs
 from hubbub.cli.output import Format, FormatOption, note, show
 from hubbub.errors import UsageError
 
@@ -57,10 +58,10 @@ def save(
     arguments: dict[str, Any] = dict(zip(names, values, strict=False))
     arguments |= {"q": all_of(arguments.get("q", ""), query) or None, "since": since, "until": until}
     arguments |= {"every": every, "by": by, "limit": limit, "zoom": zoom}
-    arguments |= {key: value for key, _, value in (one.partition("=") for one in option or ())}
+    arguments |= pairs("--option", option)
     given = {key: value for key, value in arguments.items() if value is not None}
     workspace().save_query(name, kind, given, description)
-    note(f"Saved the {kind} {name}.")
+    note(f"Saved {name}.")
 
 
 @queries.command(name="list")

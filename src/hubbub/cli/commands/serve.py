@@ -5,7 +5,7 @@ import typer
 from typer import Argument, Option
 
 from hubbub.cli.context import workspace
-from hubbub.cli.output import Format, FormatOption, note, show
+from hubbub.cli.output import Format, FormatOption, log_to_terminal, note, show
 
 app = typer.Typer()
 keys = typer.Typer(no_args_is_help=True, help="Make, list and revoke API keys.")
@@ -30,6 +30,7 @@ def serve(
     """Run the sources, the alerts, the HTTP API and the pages."""
     from hubbub.server import running
 
+    log_to_terminal()
     running.serve(workspace(), host, port, open_browser=open_browser, collect=collect)
 
 
