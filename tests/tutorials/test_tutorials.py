@@ -18,6 +18,8 @@ from tests.conftest import missing
 TUTORIALS = Path(__file__).parents[2] / "docs" / "tutorials"
 TELLING_LINES = {
     "customer-voice": [
+        r"^facebook-brisaltarail +facebook +ok +[1-9]\d\d +0 +0 +0 +0",
+        r"^x-\S+ +x +ok +[1-9]\d{3} +0 +0 +0 +0",
         r"^[1-9]\d* matches; 3 shown",
         r"^retraso +\d+",
         r"^Coimbra +\d+",
@@ -31,8 +33,8 @@ TELLING_LINES = {
         r"acquisition +done +buyer: Quillomba Energy PLC; target: Heliodra Solar",
     ],
     "live-event": [
-        r"^2026-02-28 20:12:00 +Tiago Valdemar +\d\d",
-        r"^2026-02-28 20:30:00 +Iker Solanes +-[01](?s:.*)^2026-02-28 21:30:00 +Iker Solanes +[01]",
+        r"^time +Iker Solanes +Tiago Valdemar$(?s:.*)^2026-02-28 20:12:00 +\d +\d\d$",
+        r"^2026-02-28 20:30:00 +-[01](?s:.*)^2026-02-28 21:30:00 +[01]",
         r"^(?:(?:en|es|pt) +\d.*\n){3}",
     ],
     "bi": [
@@ -85,6 +87,8 @@ def test_a_tutorial_shows_what_it_says(name, tmp_path, request):
     printed = follow(name, tmp_path, **variables)
     for line in TELLING_LINES[name]:
         assert re.search(line, printed, re.M), f"No line matches {line}:\n{printed}"
+    if name == "news-and-markets":
+        assert "Kept the feed's own text" not in printed
     if name == "live-event":
         with Workspace(tmp_path / "workspace") as ws:
             panels = ws.dashboard("Cup final").panels
