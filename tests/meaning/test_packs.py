@@ -8,9 +8,10 @@ from hubbub.errors import InputError
 from hubbub.packs import BUILT_IN
 from hubbub.text.heads import LANGUAGES
 from hubbub.text.rules.alphabet import Alphabet
-from hubbub.text.rules.format import read_pack
+from hubbub.text.rules.files import read_pack
 from hubbub.text.rules.grammar import Grammar
-from hubbub.text.rules.patterns import NEVER, Pattern, PatternError, parse
+from hubbub.text.rules.matching import Pattern
+from hubbub.text.rules.patterns import NEVER, PatternError, parse
 from hubbub.text.rules.phrases import Phrases, spellings
 from hubbub.text.rules.rulebook import Rulebook
 

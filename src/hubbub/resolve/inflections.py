@@ -5,7 +5,8 @@ from collections.abc import Container
 from functools import lru_cache
 from string import ascii_lowercase
 
-from hubbub.resolve.spelling import LANGUAGES, folded_words, is_word, word_ranks
+from hubbub.resolve.spelling import folded_words, is_word, word_ranks
+from hubbub.text.heads import LANGUAGES
 
 _ENGLISH = (("ies", "y"), ("s", ""), ("es", ""), ("ves", "f"), ("ves", "fe"), ("ied", "y"), ("ed", "e"), ("ed", ""))
 _IBERIAN = (

@@ -10,12 +10,13 @@ from hubbub.resolve.mending import Passage
 from hubbub.resolve.names.forms import ADDRESSES
 from hubbub.resolve.names.keys import Key
 from hubbub.resolve.names.linking import is_no_name, link_names
-from hubbub.resolve.names.spans import NAME_TYPES, add_legal_forms, join_fragments, read_tickers
+from hubbub.resolve.names.spans import add_legal_forms, join_fragments, read_tickers
 from hubbub.resolve.places.gazetteer import Place
 from hubbub.resolve.places.locating import Locator
 from hubbub.resolve.salience import weigh
 from hubbub.settings import Settings
 from hubbub.signal import Signal
+from hubbub.text.heads import ENTITY_TYPES
 from hubbub.text.words import Span
 
 _ADDRESS = re.compile(rf"\b(?:{'|'.join(word.title() for word in ADDRESSES)})\.? $")
@@ -76,7 +77,7 @@ def _give_keys(entities: list[Entity], tickers: dict[int, str], credits: set[int
             entity.key = str(Key(entity.type, entity.name, entity.ticker or tickers.get(id(entity), ""), fixed=True))
         else:
             entity.key = str(Key(entity.type, _CASES.get(entity.type, str)(entity.text)))
-            if entity.type in NAME_TYPES and id(entity) not in credits:
+            if entity.type in ENTITY_TYPES and id(entity) not in credits:
                 names.append(entity)
     return names
 

@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 
 DATA = Path(__file__).parent / "data"
-LANGUAGES = ("en", "es", "pt")
 
 _UNSPOKEN = re.compile(r"[\u0300-\u036f.'’‘`ʻ]")
 _WORD = re.compile(r"[^\W_]+")

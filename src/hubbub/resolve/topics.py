@@ -12,7 +12,8 @@ from hubbub.resolve.inflections import corrected, plain_form
 from hubbub.resolve.spelling import folded, is_word
 from hubbub.resolve.tables import drop, select_among, tuples, write
 from hubbub.store import Store
-from hubbub.text.rules.format import read_pack, spelt_out
+from hubbub.text.rules.files import read_pack
+from hubbub.text.rules.format import spelt_out
 
 _COLUMNS = dict.fromkeys(("block", "key", "topic_group"), pa.string())
 _ROWS = "SELECT block, key, topic_group FROM topic_keys FINAL"

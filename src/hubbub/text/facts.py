@@ -9,7 +9,8 @@ from hubbub.text.literals import LITERAL_TYPES
 from hubbub.text.mentions import Mention, Wording
 from hubbub.text.rules.alphabet import CONTINUED, FACT
 from hubbub.text.rules.grammar import FactPatterns, any_occurs
-from hubbub.text.rules.patterns import KEY_WORDS, Match
+from hubbub.text.rules.matching import Match
+from hubbub.text.rules.patterns import KEY_WORDS
 from hubbub.text.rules.rulebook import Rules
 from hubbub.text.spelling import Spelt, without_asides
 

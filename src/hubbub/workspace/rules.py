@@ -28,7 +28,7 @@ class Rules(Asking):
     @operation("owner")
     def check_pack(self, pack: str | os.PathLike[str] | None = None) -> Table:
         """Checks a folder, an installed pack, or all of them. Raises InputError with a mistake's file and line."""
-        from hubbub.text.rules.format import check_other_files
+        from hubbub.text.rules.files import check_other_files
         from hubbub.text.rules.rulebook import Rulebook
 
         folders = list(all_packs(self.folder).values()) if pack is None else [self._find_pack(pack)]
@@ -108,7 +108,7 @@ class Rules(Asking):
             self.reload_settings()
 
     def _describe(self, name: str, folder: Path) -> dict[str, Any]:
-        from hubbub.text.rules.format import read_pack
+        from hubbub.text.rules.files import read_pack
 
         row = {"name": name, "on": name not in self.settings.rules.off, "built_in": folder == BUILT_IN.get(name)}
         try:

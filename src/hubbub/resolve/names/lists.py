@@ -9,6 +9,7 @@ from hubbub.errors import InputError
 from hubbub.resolve.columns import ALIAS_HEADINGS, aliases, cell, find_column, needed_column
 from hubbub.resolve.names.tickers import PLAINLY_NAMED, exchange_name, split_ticker
 from hubbub.resolve.spelling import folded_words
+from hubbub.text.heads import ENTITY_TYPES
 
 _NAME = (
     "(company|issuer|organi[sz]ation|entity|legal|full) ?name",
@@ -27,7 +28,6 @@ _TYPE = ("(entity )?type",)
 _SECURITY, _IS_FUND, _IS_TEST = ("security name",), ("etf",), ("test issue",)
 # Whatever a list calls them, these two can be asked for by the plain word.
 _PLAIN_ATTRIBUTES = {"industry": ("industry", ".*industry.*", ".*sector.*"), "sector": ("sector", ".*sector.*")}
-_TYPES = ("organization", "person", "product", "place", "event")
 _NOT_SHARES = re.compile(r"(?i)\b(?:warrants?|rights?|units?|preferred|notes?|debentures?|bonds?)\b")
 # Lists that are sorted by name move the article to the end.
 _FILED_ARTICLE = re.compile(r"(?<=\w|\.)(?: ?\(the\)|, the|/the)$", re.IGNORECASE)
@@ -81,12 +81,12 @@ def listings(
         found.append(
             Listing(
                 _FILED_ARTICLE.sub("", cell(row, name)),
-                kind or (written_type if written_type in _TYPES else "organization" if code else ""),
+                kind or (written_type if written_type in ENTITY_TYPES else "organization" if code else ""),
                 listed_on,
                 code,
                 aliases(row, alias),
                 {field: cell(row, index) for field, index in others.items() if cell(row, index)},
-                2 if is_fund else bool(_NOT_SHARES.search(cell(row, security).partition(" - ")[2])) * 1,
+                2 if is_fund else 1 if _NOT_SHARES.search(cell(row, security).partition(" - ")[2]) else 0,
             )
         )
     if not found:

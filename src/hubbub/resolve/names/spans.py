@@ -6,8 +6,8 @@ from hubbub.analysis import Entity
 from hubbub.resolve.mending import Passage
 from hubbub.resolve.names.forms import company
 from hubbub.resolve.names.tickers import tickers_in
+from hubbub.text.heads import ENTITY_TYPES
 
-NAME_TYPES = ("organization", "person", "product", "place", "event")
 _LEGAL_FORM = re.compile(
     r"(?:['’]s(?= (?:Inc|Corp|Cos?)\b))?"
     r"(?:(?: Group| Holdings?)*(?:,? (?:Inc|Corp(?:oration)?|Ltd|Limited|Pty|P[Ll][Cc]|plc|LLC|AG|NV|GmbH|SpA)"
@@ -22,7 +22,7 @@ _LONGEST_NAME = 80
 
 def _is_models_name(entity: Entity) -> bool:
     """A pack's entities come with a name, and are left as they are."""
-    return entity.type in NAME_TYPES and not entity.name
+    return entity.type in ENTITY_TYPES and not entity.name
 
 
 def join_fragments(passage: Passage) -> None:
@@ -64,7 +64,7 @@ def read_tickers(passage: Passage) -> dict[int, str]:
     tickers = {}
     mistaken: dict[int, Entity | None] = {}
     for start, end, ticker in tickers_in(passage.text):
-        before = [one for one in passage.touching(start - _LONGEST_NAME, start) if one.type in NAME_TYPES or one.name]
+        before = [one for one in passage.touching(start - _LONGEST_NAME, start) if one.type in ENTITY_TYPES or one.name]
         owner = _owner(passage, before[-1] if before and id(before[-1]) not in mistaken else None, start)
         mistaken |= {
             id(one): owner for one in passage.touching(start, end) if one is not owner and _is_models_name(one)

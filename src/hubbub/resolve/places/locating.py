@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from hubbub.analysis import TITLE, Entity
 from hubbub.resolve.mending import Passage
 from hubbub.resolve.names.keys import Key
-from hubbub.resolve.names.spans import NAME_TYPES
 from hubbub.resolve.places.airports import airports_in
 from hubbub.resolve.places.gazetteer import Kind, Place, gazetteer
 from hubbub.resolve.places.namesakes import Mention, choose, lies_in
 from hubbub.resolve.places.own import OwnPlaces, read_lists
 from hubbub.resolve.places.profiles import profile_place
 from hubbub.signal import Location, Signal
+from hubbub.text.heads import ENTITY_TYPES
 
 _PROFILE_TAGS = ("author_location", "user_location", "user.location", "profile_location")
 _PLACE_TAGS = ("place", "location")
@@ -79,7 +79,7 @@ def _claim(passage: Passage, start: int, end: int, place: Place) -> Entity | Non
     if not touched:
         return passage.add("place", start, end)
     entity = touched[0]
-    if any(one.name or one.type not in NAME_TYPES for one in touched):
+    if any(one.name or one.type not in ENTITY_TYPES for one in touched):
         return None
     if entity.start >= start and touched[-1].end <= end:
         passage.drop({id(piece): entity for piece in touched[1:]})

@@ -13,6 +13,7 @@ from hubbub.errors import InputError, UsageError
 from hubbub.resolve.columns import ALIAS_HEADINGS, aliases, cell, find_column, needed_column
 from hubbub.resolve.places.gazetteer import Kind, Place, gazetteer
 from hubbub.resolve.spelling import folded, folded_words, is_word
+from hubbub.text.rules.phrases import Phrases
 
 FOLDER = "places"
 _NAME = ("name|nombre|nome", "(stop|station|place|site|branch|store|location) ?(name)?", ".*name")
@@ -84,18 +85,16 @@ def read_lists(workspace: Path) -> dict[str, list[OwnPlace]]:
 
 class OwnPlaces:
     def __init__(self, places: Iterable[OwnPlace]) -> None:
-        self._named: dict[str, OwnPlace] = {}
-        self._beginnings: set[str] = set()
+        self._named: Phrases[OwnPlace] = Phrases()
         self._in_square: dict[tuple[int, int], list[OwnPlace]] = defaultdict(list)
         for place in places:
             self._in_square[_square(place.lat, place.lon)].append(place)
             for name in (place.name, *place.aliases):
-                words = folded_words(name)
-                self._named.setdefault(" ".join(words), place)
-                self._beginnings.update(" ".join(words[:count]) for count in range(1, len(words) + 1))
+                if not self._named.get(words := folded_words(name)):
+                    self._named.add_words(words, place)
 
     def named(self, name: str) -> Place | None:
-        own = self._named.get(folded(name)) if self._named else None
+        own = self._named.get(folded_words(name)) if self._named else None
         return _on_the_map(own) if own else None
 
     def at(self, lat: float, lon: float) -> Place | None:
@@ -110,24 +109,13 @@ class OwnPlaces:
 
     def find(self, text: str) -> Iterator[tuple[int, int, Place]]:
         """The longest names first. One that is a plain word, such as Reading, needs its capital."""
-        tokens = list(_TOKEN.finditer(text)) if self._named else []
+        if not self._named:
+            return
+        tokens = list(_TOKEN.finditer(text))
         words = [folded(token[0]) for token in tokens]
-        taken = 0
-        for first, word in enumerate(words):
-            if first < taken or word not in self._beginnings:
-                continue
-            stop = first + 1
-            while stop < len(words) and " ".join(words[first : stop + 1]) in self._beginnings:
-                stop += 1
-            while stop > first and " ".join(words[first:stop]) not in self._named:
-                stop -= 1
-            if stop > first + 1 or (stop > first and _stands_alone(text, tokens[first], word)):
-                taken = stop
-                yield (
-                    tokens[first].start(),
-                    tokens[stop - 1].end(),
-                    _on_the_map(self._named[" ".join(words[first:stop])]),
-                )
+        for first, stop, own in self._named.find(words):
+            if stop > first + 1 or _stands_alone(text, tokens[first], words[first]):
+                yield tokens[first].start(), tokens[stop - 1].end(), _on_the_map(own)
 
 
 def _square(lat: float, lon: float) -> tuple[int, int]:

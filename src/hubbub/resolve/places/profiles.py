@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from hubbub.resolve.places.gazetteer import Candidate, Kind, Place, Usage, gazetteer
 from hubbub.resolve.places.namesakes import candidates, split_qualified, within
-from hubbub.resolve.spelling import LANGUAGES, folded, word_ranks
+from hubbub.resolve.spelling import folded, word_ranks
+from hubbub.text.heads import LANGUAGES
 
 _ALTERNATIVES = re.compile(r"\s*(?:[|/;•·&+→✈]|->| via | and | y )\s*")
 _PARTS = re.compile(r"\s*(?:,|\s[-–]\s?|-\s|-(?=[A-Z]{2}$)|[()])\s*")

@@ -32,5 +32,8 @@ class Alphabet:
             raise ValueError(f"patterns can name at most {_MOST_TYPES} entity types")
         return self._types.setdefault(name, chr(_FIRST_TYPE + len(self._types)))
 
+    def frequency_of(self, codes: frozenset[str]) -> float:
+        return sum(self.frequency.get(code, 1.0) for code in codes)
+
     def type_code(self, name: str) -> str:
         return self._types.get(name, _OTHER_ENTITY)

@@ -5,7 +5,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from hubbub.text.rules.alphabet import Alphabet
 from hubbub.text.rules.format import Content, Cue, FactRule, Patterns, RuleFile, lines, spelt_out
-from hubbub.text.rules.patterns import NEVER, Part, Pattern, PatternIndex, any_of, any_phrase, parse
+from hubbub.text.rules.matching import Pattern, PatternIndex
+from hubbub.text.rules.patterns import NEVER, Part, any_of, any_phrase, parse
 
 C = TypeVar("C", bound=Cue)
 

@@ -47,10 +47,15 @@ class Phrases(Generic[T]):
         return bool(self._values)
 
     def add(self, phrase: str, value: T) -> None:
-        if words := phrase_words(phrase):
+        self.add_words(phrase_words(phrase), value)
+
+    def add_words(self, words: list[str], value: T) -> None:
+        if words:
             self._values[" ".join(words)] = value
-            if len(words) > self._longest.get(words[0], 0):
-                self._longest[words[0]] = len(words)
+            self._longest[words[0]] = max(len(words), self._longest.get(words[0], 0))
+
+    def get(self, words: list[str]) -> T | None:
+        return self._values.get(" ".join(words))
 
     def find(self, words: list[str]) -> list[tuple[int, int, T]]:
         """The `first`, `stop` and value of the longest phrases in these folded words, without overlap."""

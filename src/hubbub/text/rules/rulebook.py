@@ -9,7 +9,8 @@ from hubbub.analysis import Label
 from hubbub.packs import BUILT_IN
 from hubbub.text.heads import LANGUAGES
 from hubbub.text.rules.fields import Extractor, extractor
-from hubbub.text.rules.format import Level, RuleFile, Words, listed, read_pack, spelt_out
+from hubbub.text.rules.files import read_pack
+from hubbub.text.rules.format import Level, RuleFile, Words, listed, spelt_out
 from hubbub.text.rules.grammar import Grammar, applies
 from hubbub.text.rules.phrases import Phrases, phrase_words
 
