@@ -64,6 +64,14 @@ def test_a_new_source_is_warming_up_and_later_counts(city, post):
     assert len(fired(city)) == 1
 
 
+def test_a_source_with_a_short_past_does_not_lower_the_bar(ws, post):
+    for source, days in {"old": range(7), "young": (2, 3, 4, 5, 6)}.items():
+        ws.put(post(START + DAY * day + HOUR * 12, source=source) for day in days if source == "old" or day % 2 == 0)
+    ws.put(spread(post, START + 7 * DAY + 12 * HOUR, HOUR / 6, 4, source="old"))
+    ws.add_alert("busy", "type:post")
+    assert fired(ws) == []
+
+
 def test_a_first_source_is_warming_up(ws, post):
     ws.add_alert("busy", "type:post")
     ws.put(spread(post, datetime.now(UTC) - HOUR, HOUR, 60))

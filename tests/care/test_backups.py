@@ -9,6 +9,7 @@ import pytest
 from hubbub import Deletion, Signal, Workspace
 from hubbub.errors import InputError, UsageError
 from hubbub.signal import Reject
+from hubbub.store import backups
 
 TEXTS = ["Acme Rail agreed to buy Borel Buses", "Lovely staff in Madrid", "Dirty seats, regrettably"]
 POSTS = [
@@ -68,6 +69,21 @@ def test_a_backup_during_writes_is_of_one_moment(ws, hubbub, tmp_path):
         rows = {row["table"]: row["rows"] for row in restored.restore(path)}
         assert rows["signal_rows"] == rows["ledger"] == len(restored.sql("SELECT id FROM signals"))
         assert rows["ledger"] % 10 == 0 < rows["ledger"]
+
+
+def test_writes_go_on_while_the_signals_are_copied(ws, tmp_path, monkeypatch):
+    ws.put([Signal(id=f"t:{n}", source="t", type="tick") for n in range(10)])
+    write_table = backups._write_table
+
+    def after_a_write(contents, *rest):
+        if contents.table == "signal_rows":
+            ws.put([Signal(id="t:late", source="t", type="tick")])
+        write_table(contents, *rest)
+
+    monkeypatch.setattr(backups, "_write_table", after_a_write)
+    rows = {row["table"]: row["rows"] for row in ws.backup(tmp_path / "backup.zip")}
+    assert rows["signal_rows"] == rows["ledger"] == 10
+    assert len(ws.sql("SELECT id FROM signals")) == 11
 
 
 def test_a_damaged_backup_restores_nothing(ws, tmp_path):

@@ -61,7 +61,7 @@ def market(tmp_path_factory):
         tags = {"region": [f"r{number % 20}"]}
         samples.append(Sample(f"p{day}", evening, "$ACME", tone, tags=tags, mentions=[Mention("cashtag", "$ACME")]))
         for symbol in ("ACME", "KO"):
-            metrics = {"adj_close": close, "close": close * (2 if number < 50 else 1)}
+            metrics = {"adj_close": close, "close": close * (2 if number < 50 else 1), "volume": 5 + number % 7}
             samples.append(Sample(f"{symbol}{day}", str(day), type="row", tags={"file": [symbol]}, metrics=metrics))
     with workspace(tmp_path_factory.mktemp("market")) as ws:
         store(ws, samples)
@@ -75,6 +75,12 @@ def test_finds_the_lag_in_trading_days(market, prices):
     assert [row["lag"] for row in found if row["significant"]] == [1]
     assert found[6]["low"] < found[6]["pearson"] < found[6]["high"] and found[6]["pearson"] > 0.75
     assert "sentiment ahead by 1 trading day" in found.about["summary"]
+
+
+def test_the_volume_of_a_day_goes_by_trading_days_too(market):
+    found = market.correlate("count()", "sum(volume)", "ticker:ACME", lags=0)
+    assert found.about["every"] == "trading-day"
+    assert all(point["time"].weekday() < 5 for point in found.about["points"])
 
 
 def test_compares_across_regions(market):

@@ -110,12 +110,12 @@ def test_the_clause_of_a_value_finds_as_many_as_it_counts(world, field):
 
 
 @pytest.mark.parametrize("field", ["organization", "topic", "line"])
-@pytest.mark.parametrize("limit", [1, 3])
-def test_a_shortlist_changes_no_ranking(world, monkeypatch, field, limit):
+@pytest.mark.parametrize(("limit", "by"), [(1, "count"), (3, "count"), (1, "negative")])
+def test_a_shortlist_changes_no_ranking(world, monkeypatch, field, limit, by):
     ws, _ = world
-    whole = ws.top(field, since="2026-04-03", limit=limit)
+    whole = ws.top(field, since="2026-04-03", by=by, limit=limit)
     monkeypatch.setattr("hubbub.query.facets.SHORTLIST_FROM", 0)
-    assert ws.top(field, since="2026-04-03", limit=limit) == whole
+    assert ws.top(field, since="2026-04-03", by=by, limit=limit) == whole
 
 
 @tries(6)
@@ -219,6 +219,40 @@ def test_sentiment_by_a_name_is_the_sentiment_towards_it(world):
     ws, _ = world
     measured = {row["organization"]: row["value"] for row in ws.measure("sentiment()", by=["organization"])}
     assert measured == pytest.approx({row["value"]: row["sentiment"] for row in ws.top("organization")})
+
+
+@pytest.mark.parametrize("field", ["organization", "group", "line"])
+def test_a_measure_is_split_by_the_values_that_its_query_names(world, field):
+    ws, _ = world
+    top = list(ws.top(field))
+    assert len(top) > 2
+    either = f"({top[0]['clause']} OR {top[1]['clause']}) -type:tick"
+    measured = {row[field]: row["value"] for row in ws.measure("count()", either, by=[field])}
+    assert measured == {row["value"]: row["count"] for row in ws.top(field, "-type:tick", limit=2)}
+    assert len(ws.measure("count()", f"{top[0]['clause']} OR -type:tick", by=[field])) == len(top)
+
+
+def test_types_of_name_that_are_counted_together_keep_their_own_rankings(world, monkeypatch):
+    ws, _ = world
+    names = ["organization", "person", "place"]
+    alone = [ws.top(name, since="2026-04-03", limit=2) for name in names]
+    assert list(map(len, alone)) == [2, 2, 0]
+    for threshold in (0, 10**6):
+        monkeypatch.setattr("hubbub.query.facets.SHORTLIST_FROM", threshold)
+        screen = ws.discover(since="2026-04-03", facets=names, facet_limit=2)
+        assert [screen[f"top.{name}"] for name in names] == alone
+
+
+@pytest.mark.parametrize("sort", ["newest", "oldest"])
+@pytest.mark.parametrize("count", ["signals", "stories"])
+def test_short_pages_that_are_sought_nearby_add_up_to_one_long_one(world, monkeypatch, sort, count):
+    ws, _ = world
+    monkeypatch.setattr("hubbub.query.hits._SPARE", 1)
+    pages = [ws.search(sort=sort, count=count, limit=9)]
+    while pages[-1].about["next"] and len(pages) < 6:
+        pages.append(ws.search(sort=sort, count=count, limit=9, after=pages[-1].about["next"]))
+    whole = ws.search(sort=sort, count=count, limit=999)
+    assert [id for page in pages for id in page.column("id")] == whole.column("id")[:54]
 
 
 @pytest.mark.parametrize(("within", "sentences"), [("sentence", 1), ("paragraph", 2), ("document", 9)])

@@ -24,6 +24,7 @@ AUTHORS = ["ana", "Ana", "josé", "Jose", 'bo "b" \\', ""]
 LINES = ["North", "north", "South: 2", "Île"]
 # Each spelling, and the name or group that it is merged into.
 COMPANIES = {"Acme": "Acme", "Roadrunner": "Acme", "Borel": "Borel", "Zénith": "Zénith"}
+PEOPLE = ["Ada Quill", "Omar Finch", "Yuki Vale"]
 TOPICS = {"kiosk": "kiosk", "booth": "kiosk", "ramp": "ramp", "turnstile": "turnstile"}
 
 
@@ -44,7 +45,7 @@ def _sample(rng, number, version):
     kind = rng.choice(["post", "post", "article"])
     mentions = [
         Mention(kind, rng.choice(list(names)), rng.choice(TONES), rng.randrange(4), rng.choice([0, 0.5, 0.5, 0.5]))
-        for kind, names in (("organization", COMPANIES), ("topic", TOPICS))
+        for kind, names in (("organization", COMPANIES), ("person", PEOPLE), ("topic", TOPICS))
         for _ in range(rng.randrange(4))
     ]
     return Sample(

@@ -84,7 +84,7 @@ def _title(rule: Rule, kind: Kind, value: float, usual: float, unit: str) -> str
         )
     amount = f"{_amount(value)} {unit.removesuffix('s') if value == 1 else unit}".strip() + f" in {rule.span}"
     if not math.isnan(usual):
-        amount += f", against a usual {_amount(usual)}"
+        amount += f", against a usual {_amount(round(usual, 1) if unit else usual)}"
     elif kind == "fired":
         high = rule.above is not None and value > rule.above
         amount += f", above {rule.above:g}" if high else f", below {rule.below:g}"

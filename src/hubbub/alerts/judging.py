@@ -83,7 +83,7 @@ def _against_earlier_days(rule: Rule, subject: Subject, ends: Times, origins: Or
             cold[source] = left_out
     past = np.where(known, past, np.nan)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # columns with no past are all NaN
-        usual, excess = _excess(rule, values, past, weekly=stride == 1)
+        usual, excess = _excess(rule, values, past, isinstance(subject, Search), weekly=stride == 1)
     only_cold = np.any([*cold.values(), np.zeros(len(ends), bool)], 0) & (values == 0) & (usual == 0)
     warming = (known[:_WEEK].sum(0) < rule.days_needed) | only_cold
     verdicts = np.select(
@@ -92,7 +92,7 @@ def _against_earlier_days(rule: Rule, subject: Subject, ends: Times, origins: Or
     return Readings(verdicts, values, usual, cold)
 
 
-def _excess(rule: Rule, values: Values, past: Values, weekly: bool) -> tuple[Values, Values]:
+def _excess(rule: Rule, values: Values, past: Values, counted: bool, weekly: bool) -> tuple[Values, Values]:
     """The usual values, and how far beyond them each value is: 1 is just enough to fire."""
     spreads, factor = _LEVELS[rule.sensitivity]
     sign = 1 if rule.when == "spike" else -1
@@ -101,7 +101,7 @@ def _excess(rule: Rule, values: Values, past: Values, weekly: bool) -> tuple[Val
     if weekly:  # what also happened on this weekday in both earlier weeks is usual too
         usual = sign * np.fmax(sign * usual, np.fmin(sign * past[-2], sign * past[-1]))
     everything = np.nan_to_num(np.vstack((values, past)))
-    counts = ((everything >= 0) & (everything == np.round(everything))).all(0)
+    counts = counted | ((everything >= 0) & (everything == np.round(everything))).all(0)
 
     # On this scale, chance alone gives any count a spread of 1.
     def steadied(count: Values) -> Values:

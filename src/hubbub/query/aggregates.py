@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pyarrow as pa
 
 from hubbub.errors import UsageError
 from hubbub.query.buckets import Buckets
 from hubbub.query.conditions import Condition
-from hubbub.query.fields import Field, find_field
+from hubbub.query.fields import TONES, Field, find_field
 from hubbub.query.matches import Matches
 from hubbub.query.models import Aggregate
 from hubbub.query.periods import Period
@@ -19,6 +20,7 @@ from hubbub.query.words import fold_sql
 PRICE_METRICS = ("adj_close", "adjusted_close", "adjclose", "close_adjusted", "close", "close_last", "price", "last")
 # With no signals these are 0; the others are missing.
 ZERO_WHEN_EMPTY = ("count", "distinct", "sum")
+_UNMOVED_BY_REPEATS = ("distinct", "min", "max", "first", "last", "price")
 _MOST_ROWS = 5_000_000
 _OF_NUMBERS = {
     "sum": "sumKahan(x0)",
@@ -50,7 +52,8 @@ class Question:
 class Measured:
     def __init__(self, question: Question, aggregate: Aggregate) -> None:
         request = question.request
-        self.aggregate, self._by = aggregate, question.by
+        queries = [Condition(request, question.query), Condition(request, aggregate.query)]
+        self.aggregate, self._by = aggregate, [_as_named(field.quickest, queries) for field in question.by]
         self._fields = [find_field(request, name) for name in aggregate.fields]
         self._part = Condition(request, aggregate.part)
         self._numbers = []
@@ -63,15 +66,25 @@ class Measured:
         admits = bool(self._numbers) or any(field.admits_numbers for field in (*self._fields, *self._by))
         noise = question.noise or self._part.admits_noise
         count = "signals" if self._numbers or self._fields else question.count
-        self.matches = Matches.of(
-            request, [question.query, aggregate.query], question.period, count, noise, admits
-        ).where(*(f"isNotNull({number})" for number in self._numbers))
+        self.matches = Matches.of(request, queries, question.period, count, noise, admits).where(
+            *(f"isNotNull({number})" for number in self._numbers)
+        )
 
     @property
     def is_price(self) -> bool:
         return self.aggregate.function == "price" or any(
             name.removeprefix("metric.") in PRICE_METRICS for name in self.aggregate.fields
         )
+
+    @cached_property
+    def reads_bars(self) -> bool:
+        """Whether its numbers come from rows that have a closing price, as a day's volume does."""
+        request = self.matches.request
+        known = {metric.lower() for metric in request.catalog.metrics}
+        closes = [find_field(request, f"metric.{name}").key for name in known & set(PRICE_METRICS) if "close" in name]
+        if not (self._numbers and closes):
+            return False
+        return bool(self.matches.where(f"isNotNull(coalesce({', '.join(closes)}))").totals.total)
 
     def values(self, buckets: Buckets | None, period: Period) -> pa.Table:
         """Columns `start`, `value`, and for each field that it is split by, `folded_N` and `shown_N`."""
@@ -81,10 +94,17 @@ class Measured:
             inside = matches.where(self._part.sql).rows
             outside = matches.where(f"NOT ({self._part.sql})").rows
             rows = f"(SELECT *, 1 AS is_part FROM {inside} UNION ALL SELECT *, 0 AS is_part FROM {outside})"
-        distinct = self._fields if self.aggregate.function == "distinct" else []
-        for number, field in enumerate([*self._by, *distinct]):
-            rows = _with_value(rows, field.quickest, number, once=not distinct)
+        function = self.aggregate.function
+        distinct = [field.quickest for field in self._fields] if function == "distinct" else []
         groups = [f"folded_{number}" for number in range(len(self._by))]
+        repeats = any(field.many for field in self._by) and function not in _UNMOVED_BY_REPEATS
+        if repeats:
+            rows = f"(SELECT *, rowNumberInAllBlocks() AS row FROM {rows})"
+        for number, field in enumerate([*self._by, *distinct]):
+            rows = _with_value(rows, field, number)
+        if repeats:  # a signal counts once for a value, however often it has it
+            tone = [self._tone] if function == "sentiment" else []
+            rows = f"(SELECT * FROM {rows} LIMIT 1 BY {', '.join(['row', *groups, *tone])})"
         columns = [
             f"{buckets.start_sql if buckets else 'toInt64(0)'} AS start",
             f"toFloat64({self._sql(matches)}) AS value",
@@ -101,6 +121,11 @@ class Measured:
             raise UsageError("The measure has too many rows. Take a longer step, or split by fewer fields.")
         return found
 
+    @property
+    def _tone(self) -> str:
+        """Split by a topic or a name, the sentiment is that towards the topic or name."""
+        return next((f"tone_{n}" for n, field in enumerate(self._by) if field.kind == "mention"), "sentiment")
+
     def _sql(self, matches: Matches) -> str:
         function, counted = self.aggregate.function, matches.counted
         if function == "count":
@@ -111,26 +136,25 @@ class Measured:
             return f"{counted('is_part')} / {counted()}"
         if function != "sentiment":
             return _OF_NUMBERS[function].format(fraction=self.aggregate.fraction)
-        # Split by a topic or a name, it is the sentiment towards that topic or name.
-        towards = [f"tones_{n}" for n, field in enumerate(self._by) if field.kind == "mention"]
-        negative, neutral, positive = (
-            counted(f"has({towards[0]}, '{tone}')" if towards else f"sentiment = '{tone}'")
-            for tone in ("negative", "neutral", "positive")
-        )
+        negative, neutral, positive = (counted(f"{self._tone} = '{tone}'") for tone in TONES)
         return f"({positive} - {negative}) / ({negative} + {neutral} + {positive})"
 
 
-def _with_value(rows: str, field: Field, number: int, once: bool) -> str:
-    """A row for each signal and each value that it has."""
-    keyed = f"SELECT *, {field.key} AS key, toString({field.tone}) AS tone FROM {rows} AS signals "
-    keyed = keyed.replace("*", "signals.*", 1) + f"{field.array_join()} WHERE {field.keep} AND isNotNull(key)"
-    folded, window = f"folded_{number}", ", ".join(["id", *(f"folded_{n}" for n in range(number + 1))])
-    repeats = field.many and once
-    tones = f"groupArray(tone) OVER (PARTITION BY {window})" if repeats else "[tone]"
+def _as_named(field: Field, queries: Sequence[Condition]) -> Field:
+    """A query that names two people is split by those two, and not by everyone who is mentioned beside them."""
+    tests = [test for query in queries for test in query.named.get(field.name, ())]
+    return replace(field, keep=f"{field.keep} AND ({' OR '.join(tests)})") if tests else field
+
+
+def _with_value(rows: str, field: Field, number: int) -> str:
+    """A row for each value that a signal has, as often as it has it."""
+    keyed = (
+        f"SELECT signals.*, {field.key} AS key, {field.tone} AS tone_{number} FROM {rows} AS signals "
+        f"{field.array_join()} WHERE {field.keep} AND isNotNull(key)"
+    )
     return (
-        f"(SELECT * EXCEPT (key, tone, value), assumeNotNull(value) AS spelling_{number}, "
-        f"{fold_sql(f'spelling_{number}')} AS {folded}, {tones} AS tones_{number} "
-        f"FROM ({field.values_of(keyed)}){f' LIMIT 1 BY {window}' * repeats})"
+        f"(SELECT * EXCEPT (key, value), assumeNotNull(value) AS spelling_{number}, "
+        f"{fold_sql(f'spelling_{number}')} AS folded_{number} FROM ({field.values_of(keyed)}))"
     )
 
 

@@ -30,9 +30,19 @@ class Condition:
         self.admits_numbers = self.admits_noise = False
         # The field of each term, or "" for words.
         self.fields: set[str] = set()
+        self._tests: dict[Node, dict[str, list[str]]] = {}
         tree = parse(query)
         self._any_status = any(leaf.field.lower() == "fact.status" for leaf, _ in leaves(tree))
         self.sql = self._node(tree, True)
+        # For each field with many values of which every match has one that the query names: the tests of those.
+        self.named = self._named(tree)
+
+    def _named(self, node: Node) -> dict[str, list[str]]:
+        if not isinstance(node, And | Or):
+            return self._tests.get(node, {})
+        parts = [self._named(part) for part in node.parts]
+        names = {name for part in parts for name in part if isinstance(node, And) or all(name in one for one in parts)}
+        return {name: [test for part in parts for test in part.get(name, ())] for name in names}
 
     def _node(self, node: Node, wanted: bool) -> str:
         if isinstance(node, Not):
@@ -40,6 +50,7 @@ class Condition:
         if isinstance(node, And | Or):
             parts = [f"({self._node(part, wanted)})" for part in node.parts]
             return (" AND " if isinstance(node, And) else " OR ").join(parts) or "1"
+        written = node
         if isinstance(node, Term) and not node.field and not node.quoted and _MARKED_WORD.fullmatch(node.text):
             if wanted and not node.pattern:
                 self.wordings.append(Wording.of(self._request, node))
@@ -60,7 +71,10 @@ class Condition:
         if self._any_status:
             field = replace(field, keep=field.keep.replace(CURRENT_FACT, "1"))
         field, test = quickest_test(self._request, field, node)
-        return field.over_elements("arrayExists", test) if field.many else f"{field.keep} AND {test}"
+        if not field.many:
+            return f"{field.keep} AND {test}"
+        self._tests[written] = {field.name: [test]}
+        return field.over_elements("arrayExists", test)
 
     @staticmethod
     def _presence(term: Term) -> Term:

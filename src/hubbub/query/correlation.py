@@ -98,7 +98,8 @@ def _over_time(question: Question, pair: list[Expression], every: str) -> Series
         periods = " and ".join(f"from {start:%Y-%m-%d} to {end:%Y-%m-%d}" for start, end in spans)
         raise UsageError(f"The two measures share no time: they run {periods}.")
     every = Step.fitting(last - first).name if every == "auto" else every
-    trading = every == TRADING_DAY or (bool(prices) and Step.of(every).unit != "second")
+    on_a_market = bool(prices) or any(one.reads_bars for one in measures.measured.values())
+    trading = every == TRADING_DAY or (on_a_market and Step.of(every).unit != "second")
     series = measures.series(every, (first, last), trading)
     return replace(series, every=TRADING_DAY) if trading and every == "1d" else series
 

@@ -44,10 +44,10 @@ def _by_sums(matches: Matches, field: Field, windows: dict[str, str]) -> tuple[s
 
 def _by_sets(matches: Matches, field: Field, windows: dict[str, str]) -> tuple[str, str]:
     """A signal or story counts once for a value, however often and under however many keys it has it."""
-    rows, sets = matches.rows, "countIf(unit = 0) AS alone, groupBitmapStateIf(unit, unit != 0) AS units"
+    rows, sets = matches.rows, "countIf(unit = 0) AS alone, groupArrayIf(unit, unit != 0) AS units"
     if field.many:
         one = "if(unit = 0, rowNumberInAllBlocks(), unit)" if matches.by_story else "toUInt32(rowNumberInAllBlocks())"
-        rows, sets = f"(SELECT *, {one} AS one FROM {rows})", "0 AS alone, groupBitmapState(one) AS units"
+        rows, sets = f"(SELECT *, {one} AS one FROM {rows})", "0 AS alone, groupArray(one) AS units"
     flags = {name: f"in_{name}" for name, condition in windows.items() if condition != "1"}
     keyed = (
         f"SELECT {field.key} AS key, {field.tone} AS tone, count() AS weight, {sets}"
@@ -56,7 +56,7 @@ def _by_sets(matches: Matches, field: Field, windows: dict[str, str]) -> tuple[s
         + f" GROUP BY {', '.join(['key', 'tone', *flags.values()])}"
     )
     tests = _tests(windows | flags, "tone")
-    return keyed, ", ".join(f"toInt64(sumIf(alone, {sql}) + groupBitmapOrIf(units, {sql})) AS {n}" for n, sql in tests)
+    return keyed, ", ".join(f"toInt64(sumIf(alone, {sql}) + uniqExactArrayIf(units, {sql})) AS {n}" for n, sql in tests)
 
 
 def only_values(request: Request, field: Field, folded: Sequence[str]) -> Field:

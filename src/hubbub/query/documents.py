@@ -27,7 +27,9 @@ def document(request: Request, id: str) -> dict[str, Any]:
     same_story = "0" if signal["story"] == id else Condition(request, clause("story", signal["story"])).sql
     copies = request.rows(
         f"SELECT id, time, source, author, title, url FROM {ALL_ROWS} "
-        f"WHERE {same_story} AND id != {bound} ORDER BY time, id LIMIT {_MAX_COPIES}"
+        # Finding their times first spares reading every title.
+        f"WHERE time IN (SELECT time FROM signal_rows WHERE {same_story}) "
+        f"AND {same_story} AND id != {bound} ORDER BY time, id LIMIT {_MAX_COPIES}"
     )
     return signal | {"copies": [copy | {"time": request.local(copy["time"])} for copy in copies]}
 

@@ -160,7 +160,7 @@ def _against_everything(matches: Matches, field: Field, values: str) -> tuple[st
     total, overall = max(matches.totals.total, 1), max(everything.totals.total, 1)
     joined = (
         f"SELECT * FROM ({values}) AS here LEFT ANY JOIN "
-        f"(SELECT folded, count AS anywhere FROM ({value_counts(everything, field)})) AS there USING folded"
+        f"(SELECT folded, count AS anywhere FROM ({value_counts(everything, field.toneless)})) AS there USING folded"
     )
     lift = f"count / greatest(anywhere, 1) * {overall / total!r}"
     if total >= _NEARLY_ALL * overall:

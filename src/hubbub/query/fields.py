@@ -90,6 +90,11 @@ class Field:
         return self.coded or self
 
     @property
+    def toneless(self) -> "Field":
+        """For when only counts are wanted, which is quicker."""
+        return replace(self, tone="''")
+
+    @property
     def many(self) -> bool:
         return bool(self.arrays())
 

@@ -159,13 +159,13 @@ def _weights(matches: Matches) -> list[float]:
     words = sorted({word for wording in matches.wordings for one in wording.run for word in one})
     sql = f"SELECT token, sum(cardinality) AS n FROM {DICTIONARY} WHERE token IN {request.bind(words)} GROUP BY token"
     texts_with = {row["token"]: row["n"] for row in request.rows(sql)} if words else {}
-    texts = request.column("SELECT count() FROM signal_rows WHERE has_text")[0]
+    sizes = "SELECT count(), avgOrDefault(title.size + text.size) FROM signal_rows WHERE has_text"
+    texts, mean = request.rows(sizes)[0].values()
 
     def rarity(alternatives: frozenset[str]) -> float:
         found = min(sum(texts_with.get(word, 0) for word in alternatives), texts)
         return math.log(1 + (texts - found + 0.5) / (found + 0.5))
 
-    mean = request.column(f"SELECT avgOrDefault(length(title) + length(text)) FROM {matches.rows}")[0]
     return [mean, *(wording.term.boost * sum(map(rarity, wording.run)) for wording in matches.wordings)]
 
 

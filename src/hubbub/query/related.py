@@ -94,7 +94,7 @@ def _add_strength(matches: Matches, naming: Matches, field: Field, rows: list[Ro
     if not rows:
         return
     request, total = matches.request, matches.totals.total
-    counts = value_counts(matches, only_values(request, field, [row["folded"] for row in rows]))
+    counts = value_counts(matches, only_values(request, field.toneless, [row["folded"] for row in rows]))
     anywhere = dict(zip(*request.ask(f"SELECT folded, count FROM ({counts})").to_pydict().values(), strict=True))
     for row in rows:
         count = row["count"]

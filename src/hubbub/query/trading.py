@@ -46,7 +46,8 @@ def trading_buckets(
 ) -> Buckets:
     """The trading days are those with a price; beyond the prices, they are the weekdays."""
     request, settings = question.request, question.request.settings.query
-    priced = next((one for one in measured if one.is_price), None) or Measured(question, Aggregate("price"))
+    priced = next((one for one in measured if one.is_price or one.reads_bars), None)
+    priced = priced or Measured(question, Aggregate("price"))
     prices = replace(priced.matches, period=Period())
     exchanges = [ticker.split(":")[0] for ticker in tickers_of(prices)]
     known = [_MARKETS[exchange] for exchange in exchanges if exchange in _MARKETS]

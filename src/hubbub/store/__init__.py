@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -118,7 +118,9 @@ class Store:
         statement = sql.strip().rstrip(";")
         return self.session(lambda connection: connection.sandboxed(statement, parameters))
 
-    def stream(self, sql: str, parameters: Parameters = None, sandboxed: bool = False) -> Iterator[pa.Table]:
+    def stream(
+        self, sql: str, parameters: Parameters = None, sandboxed: bool = False
+    ) -> Generator[pa.Table, None, None]:
         self.value("SELECT 1")  # finds the present owner, since a stream cannot start again
         try:
             with self._borrowed() as connection:

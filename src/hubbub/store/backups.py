@@ -4,7 +4,7 @@ import os
 import shutil
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from itertools import chain
 from pathlib import Path
 
@@ -30,7 +30,7 @@ class Manifest(msgspec.Struct):
 
 
 def write_backup(store: Store, folder: Path, path: Path) -> Manifest:
-    """Writes wait meanwhile, so the backup is of one moment. The file appears only when it is whole."""
+    """The backup is of one moment. The file appears only when it is whole."""
     if path.exists():
         raise UsageError(f"{path} exists. Name a new file.")
     files = chain([folder / FILE_NAME], *((folder / name).rglob("*") for name in _FOLDERS))
@@ -39,8 +39,8 @@ def write_backup(store: Store, folder: Path, path: Path) -> Manifest:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive, writing(store):
-                manifest.tables = [_write_table(store, contents, archive) for contents in list_contents(store)]
+            with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
+                manifest.tables = _write_tables(store, archive)
                 for name in manifest.files:
                     archive.write(folder / name, name)
                 archive.writestr(_MANIFEST, msgspec.json.encode(manifest))
@@ -52,15 +52,29 @@ def write_backup(store: Store, folder: Path, path: Path) -> Manifest:
     return manifest
 
 
-def _write_table(store: Store, contents: Contents, archive: zipfile.ZipFile) -> Contents:
-    pieces = contents.read(store)
+def _write_tables(store: Store, archive: zipfile.ZipFile) -> list[Contents]:
+    """Writes wait for the small tables alone: a read of the signals that has begun does not see later ones."""
+    with ExitStack() as turn:
+        turn.enter_context(writing(store))
+        tables = sorted(list_contents(store), key=lambda contents: contents.table == "signal_rows")
+        for contents in tables:
+            with closing(contents.read(store)) as pieces:
+                first = next(pieces, None)
+                if contents is tables[-1]:
+                    turn.close()
+                _write_table(contents, first, pieces, archive)
+    return tables
+
+
+def _write_table(
+    contents: Contents, first: pa.Table | None, others: Iterator[pa.Table], archive: zipfile.ZipFile
+) -> None:
     with archive.open(f"tables/{contents.table}.arrow", "w", force_zip64=True) as member:
-        if (first := next(pieces, None)) is not None:
+        if first is not None:
             with pa.ipc.new_stream(member, first.schema, options=_COMPRESSED) as stream:
-                for piece in chain([first], pieces):
+                for piece in chain([first], others):
                     stream.write_table(piece)
                     contents.rows += len(piece)
-    return contents
 
 
 def restore(path: Path, folder: Path) -> Manifest:

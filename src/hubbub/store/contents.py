@@ -1,7 +1,7 @@
 """All that a store holds, table by table, for backups and moves. Old versions and deleted text are left out."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 
 import msgspec
 import pyarrow as pa
@@ -29,7 +29,7 @@ class Contents(msgspec.Struct):
         own_rows = " WHERE kind NOT IN ('store', 'server')" if self.table == "state" else ""
         return f"SELECT * FROM {self.table}{' FINAL' if self.versioned else ''}{own_rows}"
 
-    def read(self, store: Store) -> Iterator[pa.Table]:
+    def read(self, store: Store) -> Generator[pa.Table, None, None]:
         return store.stream(self._select)
 
     def measured(self, store: Store) -> "Contents":

@@ -22,6 +22,11 @@ _CONFIG = """<clickhouse>
   <backups><allowed_path>{folder}/backups</allowed_path></backups>
   <max_server_memory_usage>{memory}</max_server_memory_usage>
   <mark_cache_size>100000000</mark_cache_size>
+  <!-- Each thread holds three files open, and these pools would grow to a hundred threads or more. -->
+  <max_thread_pool_free_size>16</max_thread_pool_free_size>
+  <max_parts_cleaning_thread_pool_size>4</max_parts_cleaning_thread_pool_size>
+  <max_prefixes_deserialization_thread_pool_size>4</max_prefixes_deserialization_thread_pool_size>
+  <threadpool_local_fs_reader_pool_size>16</threadpool_local_fs_reader_pool_size>
   <merge_tree>
     <fsync_after_insert>1</fsync_after_insert>
     <fsync_part_directory>1</fsync_part_directory>

@@ -12,7 +12,7 @@ from hubbub.store import Store
 
 _ENTRIES = """
 SELECT id, toString(type) AS old_type, time AS old_time, version AS old_version, digest AS old_digest, deleted
-FROM ledger FINAL WHERE id IN wanted
+FROM ledger FINAL PREWHERE code IN (SELECT cityHash64(id) FROM wanted) WHERE id IN wanted
 """
 
 

@@ -83,6 +83,8 @@ CREATE TABLE IF NOT EXISTS ledger (
     digest UInt64,
     rank UInt128 MATERIALIZED bitShiftLeft(toUInt128(version), 64) + digest,
     deleted UInt8,
+    -- Scattered ids touch most of a large ledger, and numbers are four times quicker to pass over.
+    code UInt64 MATERIALIZED cityHash64(id) CODEC(NONE),
     INDEX written written_at TYPE minmax GRANULARITY 8
 ) ENGINE = ReplacingMergeTree(rank)
 ORDER BY id
