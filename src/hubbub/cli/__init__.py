@@ -3,6 +3,7 @@
 `contents` gives each command its place in the help.
 """
 
+import gc
 import pkgutil
 import signal
 import sys
@@ -70,6 +71,7 @@ def _stop(number: int, frame: object) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # collecting while modules load, and at exit, took a quarter of a small command's time
     signal.signal(signal.SIGTERM, _stop)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
@@ -80,3 +82,4 @@ def main() -> None:
         sys.exit(2 if isinstance(error, UsageError) else 1)
     finally:
         close_workspace()
+        gc.freeze()
