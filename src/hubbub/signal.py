@@ -72,6 +72,17 @@ class Deletion(msgspec.Struct, frozen=True):
     prefix: bool = False
 
 
+class Amendment(msgspec.Struct, frozen=True):
+    """A network's notice about one post, or about all of an author's. It also holds for those that arrive later."""
+
+    network: str
+    id: str = ""
+    author_id: str = ""
+    # Posts lose their location, up to the one with this number.
+    unlocated_up_to: int = 0
+    withheld_in: tuple[str, ...] = ()
+
+
 class Reject(msgspec.Struct, frozen=True):
     source: str
     # Where to look, such as `tweets.jsonl line 12`.
@@ -105,7 +116,7 @@ SIGNAL_SCHEMA = pa.schema(
 )
 
 # What readers yield: single records, or a table of signals where speed matters.
-Record = Signal | Deletion | Reject | pa.Table
+Record = Signal | Deletion | Amendment | Reject | pa.Table
 
 
 def location_row(location: Location | None) -> tuple[float | str | None, ...]:

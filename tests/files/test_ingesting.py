@@ -64,3 +64,26 @@ def test_a_broken_analyser_fails_the_load_and_rejects_nothing(ws, tmp_path, monk
         ws.ingest(tmp_path / "posts.jsonl")
     assert not ws.sql("SELECT * FROM rejects")
     assert ws.ingest(tmp_path / "posts.jsonl").new == 2
+
+
+def test_notices_take_locations_away_and_mark_withheld_posts_in_either_order(ws, tmp_path):
+    def located(number, author):
+        point = {"type": "Point", "coordinates": [-9.1357, 38.7]}
+        return tweet(number, "Pier shut", coordinates=point, user={"id_str": str(author), "screen_name": "ada"})
+
+    def history(author):
+        return lines(*(located(author + number, author) for number in (1, 2, 3))), lines(
+            {"scrub_geo": {"user_id": author, "up_to_status_id": author + 2}},
+            {"status_withheld": {"id": author + 1, "user_id": author, "withheld_in_countries": ["DE"]}},
+            {"user_withheld": {"id": author, "withheld_in_countries": ["AR"]}},
+        )
+
+    for number, content in enumerate([*history(10), *history(20)[::-1], history(10)[0]]):
+        (tmp_path / f"{number}.jsonl").write_bytes(content)
+        assert ws.ingest(tmp_path / f"{number}.jsonl").rejected == 0
+    every_version = (
+        "SELECT lat IS NULL, raw LIKE '%9.1357%', arraySort(tags['withheld_in']) FROM signal_rows ORDER BY id"
+    )
+    rows = [tuple(row.values()) for row in ws.store.query(every_version).to_pylist()]
+    assert rows == [(True, False, ["AR", "DE"]), (True, False, ["AR"]), (False, True, ["AR"])] * 2
+    assert len(ws.search("-withheld_in:DE", noise=True)) == 4

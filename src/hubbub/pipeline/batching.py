@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hubbub.signal import Deletion, Record, Reject, Signal, signal_table, with_all_columns
+from hubbub.signal import Amendment, Deletion, Record, Reject, Signal, signal_table, with_all_columns
 
 # A batch is full at this much work: a few seconds of analysis, or one efficient insert.
 _TEXTS = 3_000
@@ -24,6 +24,7 @@ class Batch:
     tables: list[pa.Table] = field(default_factory=list)
     loose: list[Signal] = field(default_factory=list)
     deletions: list[Deletion] = field(default_factory=list)
+    amendments: list[Amendment] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     fullness: float = 0.0
     growth: float = 1.0
@@ -36,6 +37,9 @@ class Batch:
             self.fullness += max(work / self.growth, len(record.raw) / _BYTES, 4 / _ROWS)
         elif isinstance(record, Deletion):
             self.deletions.append(record)
+            self.fullness += 4 / _ROWS
+        elif isinstance(record, Amendment):
+            self.amendments.append(record)
             self.fullness += 4 / _ROWS
         elif isinstance(record, Reject):
             self.rejects.append(record)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from hubbub.errors import StoreError
 from hubbub.pipeline.batching import Batch
 from hubbub.pipeline.loader import Counts, Loader
-from hubbub.signal import Deletion, Record, Reject, Signal
+from hubbub.signal import Amendment, Deletion, Record, Reject, Signal
 from hubbub.store import Store, ledger
 
 # As shares of a full batch. A larger write would keep the small ones waiting, so it goes alone.
@@ -24,6 +24,7 @@ class _Write:
     signals: list[Signal | pa.Table] = field(default_factory=list)
     rows: int = 0
     deletions: list[Deletion] = field(default_factory=list)
+    amendments: list[Amendment] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     fullness: float = 0
     done: Future[Counts] = field(default_factory=Future)
@@ -33,10 +34,10 @@ class _Write:
         batch, signals, rows = Batch(), [], 0
         for record in records:
             batch.add(record)
-            if not isinstance(record, Deletion | Reject):
+            if isinstance(record, Signal | pa.Table):
                 signals.append(record)
                 rows += 1 if isinstance(record, Signal) else len(record)
-        return cls(signals, rows, batch.deletions, batch.rejects, batch.fullness)
+        return cls(signals, rows, batch.deletions, batch.amendments, batch.rejects, batch.fullness)
 
 
 class GroupCommit:
@@ -95,7 +96,7 @@ class GroupCommit:
                 write.done.set_result(counts)
 
     def _alone(self, write: _Write) -> Counts:
-        return self._loader().load([*write.signals, *write.deletions, *write.rejects])
+        return self._loader().load([*write.signals, *write.deletions, *write.amendments, *write.rejects])
 
     def _together(self, group: list[_Write]) -> list[Counts]:
         """The loader gives only totals, so each writer's share is read from the ledger beforehand."""
@@ -105,7 +106,7 @@ class GroupCommit:
         ]
         records: list[Record] = [*self._fresh(group, shares)]
         for write in group:
-            records += [*write.deletions, *write.rejects]
+            records += [*write.deletions, *write.amendments, *write.rejects]
         erased = self._erased(group)
         unclaimed = self._loader().load(records).deleted
         deleters = [(write, counts) for write, counts in zip(group, shares, strict=True) if write.deletions]

@@ -9,9 +9,11 @@ from pathlib import Path
 import msgspec
 import pyarrow as pa
 
+from hubbub.pipeline.amendments import keep_amendments
 from hubbub.pipeline.analysing import Setup
 from hubbub.pipeline.batching import Batch, batches
-from hubbub.pipeline.tasks import TableAnalysis, text_sizes
+from hubbub.pipeline.overlaps import Overlaps
+from hubbub.pipeline.tasks import TASKS_IN_A_BATCH, TableAnalysis, text_sizes
 from hubbub.pipeline.workers import Workers
 from hubbub.resolve.pseudonyms import Pseudonyms
 from hubbub.resolve.refresh import refresh
@@ -19,8 +21,6 @@ from hubbub.settings import Settings
 from hubbub.signal import Deletion, Record, Reject
 from hubbub.store import Store, ledger, writer
 
-# A batch has about this many tasks, so each further so many workers need one more batch under way.
-_TASKS_IN_A_BATCH = 20
 _REJECTS_SHOWN = 20
 
 
@@ -49,6 +49,7 @@ class Loader:
     def __init__(self, store: Store, folder: Path, settings: Settings, workers: Workers) -> None:
         self._store, self._workers = store, workers
         self._setup = Setup.of(folder, settings)
+        self._overlaps = Overlaps(store)
         self._refresh = partial(refresh, store, folder, settings)
         self._pseudonyms = Pseudonyms.for_ingest(store) if settings.data.pseudonymise else None
 
@@ -81,7 +82,8 @@ class Loader:
         try:
             for batch in batches(records):
                 pending.append(writing.submit(after, pending[-1] if pending else None, self._prepare(batch, again)))
-                settle(1 + self._workers.count // _TASKS_IN_A_BATCH)
+                # Enough batches under way to give every worker a task, and half of them the next one.
+                settle(1 + 3 * self._workers.count // (2 * TASKS_IN_A_BATCH))
             settle(0)
         finally:
             writing.shutdown(wait=False, cancel_futures=True)
@@ -93,6 +95,10 @@ class Loader:
         if pseudonyms := self._pseudonyms:
             signals = signals and pseudonyms.signals(signals)
             batch.deletions = [Deletion(pseudonyms.id(one.id), one.prefix) for one in batch.deletions]
+            batch.amendments = [
+                msgspec.structs.replace(one, id=pseudonyms.id(one.id), author_id=pseudonyms.author(one.author_id))
+                for one in batch.amendments
+            ]
             batch.rejects = [Reject(one.source, one.position, pseudonyms.text(one.cause)) for one in batch.rejects]
         if not signals:
             return lambda: self._write(batch, 0, [], again)
@@ -112,11 +118,15 @@ class Loader:
 
     def _write(self, batch: Batch, read: int, tables: list[pa.Table], again: bool) -> Counts:
         counts = Counts(rejected=len(batch.rejects), rejects=batch.rejects)
+        if not again:
+            tables = [self._overlaps.without_repeats(table) for table in tables if len(table)]
         for table in filter(len, tables):
             new, updated = writer.write_signals(self._store, table, self._refresh, again=again)
             counts.add(Counts(new=new, updated=updated))
         if batch.deletions:
             counts.deleted = writer.erase(self._store, batch.deletions)
+        if batch.amendments:
+            keep_amendments(self._store, batch.amendments)
         if batch.rejects:
             writer.write_rejects(self._store, batch.rejects)
         counts.known = read - counts.new - counts.updated + max(0, len(batch.deletions) - counts.deleted)

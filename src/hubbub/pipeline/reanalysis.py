@@ -1,24 +1,16 @@
-"""Reads stored signals back, so that new rules or a new model can be applied to them."""
+"""Applies new rules or a new model to stored signals."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
-import pyarrow as pa
 
 from hubbub.pipeline.analysing import Setup
 from hubbub.pipeline.loader import Counts, Loader
-from hubbub.signal import SIGNAL_SCHEMA
+from hubbub.pipeline.stored import stored_pages
 from hubbub.store import Store
-from hubbub.text.rules.fields import ADDED_TAGS
 
 _KIND = "reanalysis"
-_PAGE = 2_000
-_OWN_TAGS = f"mapFilter((name, _) -> name != '{ADDED_TAGS}' AND NOT has(tags['{ADDED_TAGS}'], name), tags)"
-_COLUMNS = ", ".join([*SIGNAL_SCHEMA.names, "received_at"])
-_TIME = "fromUnixTimestamp64Micro({after_time:Int64})"
-_AFTER = f"""type > {{after_type:String}} OR type = {{after_type:String}}
-    AND (time > {_TIME} OR time = {_TIME} AND id > {{after_id:String}})"""
 
 
 class _Run(msgspec.Struct):
@@ -47,28 +39,9 @@ def reanalyse(
     total = store.value(f"SELECT count() FROM signal_rows FINAL WHERE {pending}", parameters)
     on_progress(0, total)
     counts = loader.load(
-        _pages(store, pending, parameters),
+        stored_pages(store, pending, parameters),
         again=True,
         on_stored=lambda done: on_progress(done.updated + done.known + done.rejected, total),
     )
     store.state.delete(_KIND, query)
     return counts
-
-
-def _pages(store: Store, condition: str, parameters: dict[str, Any]) -> Iterator[pa.Table]:
-    after: dict[str, Any] = {}
-    while True:
-        rows = f"""SELECT {_COLUMNS} FROM signal_rows FINAL WHERE {condition} AND ({_AFTER if after else 1})
-            ORDER BY type, time, id LIMIT {_PAGE}"""
-        sql = f"SELECT * REPLACE ({_OWN_TAGS} AS tags) FROM ({rows}) ORDER BY type, time, id"
-        page = store.query(sql, parameters | after)
-        if len(page):
-            yield page
-        if len(page) < _PAGE:
-            return
-        last = page.slice(_PAGE - 1)
-        after = {
-            "after_type": last["type"][0].as_py(),
-            "after_time": last["time"][0].value,
-            "after_id": last["id"][0].as_py(),
-        }

@@ -11,7 +11,7 @@ from xxhash import xxh3_128
 
 from hubbub.pipeline.loader import Counts
 from hubbub.settings import Settings
-from hubbub.signal import LATEST, Deletion, Record, Reject, Signal
+from hubbub.signal import LATEST, Amendment, Deletion, Record, Reject, Signal
 from hubbub.sources.options import ReadOptions
 from hubbub.store import Store
 
@@ -45,7 +45,7 @@ class Receipts:
             return
         count, settled = 0, True
         for record in records:
-            count += 1
+            count += not isinstance(record, Amendment)
             settled = settled and _is_settled(record)
             self._unreadable += isinstance(record, Reject)
             yield record
@@ -74,4 +74,4 @@ def _is_settled(record: Record) -> bool:
     """Whether reading it again can neither change nor report anything. Of a table's rows, the last read wins."""
     if isinstance(record, Signal):
         return record.version != LATEST
-    return isinstance(record, Deletion) and not record.prefix
+    return isinstance(record, Amendment) or (isinstance(record, Deletion) and not record.prefix)

@@ -13,6 +13,8 @@ from hubbub.pipeline.analysing import Setup, analyse_table
 from hubbub.pipeline.workers import TASK_SIZE, TEXT_OVERHEAD, Workers, run_tasks
 from hubbub.signal import SIGNAL_SCHEMA, Reject, Signal, signal_table
 
+# At most. The tasks of a large batch are larger, since each has a fixed cost.
+TASKS_IN_A_BATCH = 30
 # A worker can also die of another task, or of nothing that it was given.
 _TRIES_ALONE = 2
 
@@ -36,7 +38,8 @@ class TableAnalysis:
         if len(copies.dictionary) < len(signals):
             signals = signals.take(pc.sort_indices(copies.indices))
         sizes = text_sizes(signals)
-        task_of_row = np.cumsum(sizes + TEXT_OVERHEAD) // TASK_SIZE
+        work = sizes + TEXT_OVERHEAD
+        task_of_row = np.cumsum(work) // max(TASK_SIZE, work.sum() // TASKS_IN_A_BATCH)
         cuts = np.split(np.arange(len(signals)), np.flatnonzero(np.diff(task_of_row)) + 1)
         self._parts = [signals.slice(rows[0], len(rows)) for rows in cuts if len(rows)]
         self._futures = self._start(self._parts, int(sizes.sum()))

@@ -56,10 +56,12 @@ class Ingesting(Sourcing):
     @operation("admin", "POST /api/purge")
     def purge(self, wait: bool = False) -> None:
         """Applies retention, and takes the text of deleted signals off the disk."""
+        from hubbub.pipeline.amendments import apply_amendments
         from hubbub.resolve.refresh import forget
         from hubbub.store.forgetting import expire
         from hubbub.store.purge import purge
 
+        apply_amendments(self.store, self.loader)
         expire(self.store, self.settings.data.retention_days)
         purge(self.store, lambda: forget(self.store, self.folder, self.settings), wait=wait)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import msgspec
 import pyarrow as pa
 
-from hubbub.signal import Deletion, Record, Reject, Signal
+from hubbub.signal import Amendment, Deletion, Record, Reject, Signal
 from hubbub.sources.network import Stopped
 from hubbub.sources.reader import Checkpoint
 
@@ -101,6 +101,6 @@ def _size(record: object) -> int:
         return len(record.raw)
     if isinstance(record, pa.Table):
         return int(record.nbytes)
-    if isinstance(record, Deletion):
+    if isinstance(record, Deletion | Amendment):
         return 0
     raise TypeError(f"A reader yields Signal, Deletion, Reject or Checkpoint, not {type(record).__name__}")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from hubbub.signal import Deletion, Location, Record, Signal
-from hubbub.sources.posts.fields import Payload, nested, post_signal, post_time, signal_id, unescape, without
+from hubbub.signal import Amendment, Deletion, Location, Record, Signal
+from hubbub.sources.posts.fields import Payload, exact_id, nested, post_signal, post_time, signal_id, unescape, without
 from hubbub.sources.posts.tweets import (
     NETWORK,
     Edition,
@@ -14,15 +14,8 @@ from hubbub.sources.posts.tweets import (
     tweet_url,
 )
 
-# Each notice, with a key that its body has.
-_NOTICES = {
-    "limit": "track",
-    "scrub_geo": "up_to_status_id",
-    "status_withheld": "withheld_in_countries",
-    "user_withheld": "withheld_in_countries",
-    "disconnect": "stream_name",
-    "warning": "code",
-}
+# Each notice about the stream itself, with a key that its body has.
+_NOTICES = {"limit": "track", "disconnect": "stream_name", "warning": "code"}
 
 
 def is_tweet(value: Payload) -> bool:
@@ -38,9 +31,19 @@ def records(value: Payload) -> list[Record] | None:
         return [tweet_signal(value)]
     if deleted := nested(value, "delete", "status"):
         return [Deletion(signal_id(NETWORK, deleted.get("id_str") or deleted["id"]))]
-    if len(value) <= 2 and any(nested(value, name, key) is not None for name, key in _NOTICES.items()):
-        return []
-    return None
+    return _notice(value) if len(value) <= 2 else None
+
+
+def _notice(value: Payload) -> list[Record] | None:
+    if last := nested(value, "scrub_geo", "up_to_status_id"):
+        return [Amendment(NETWORK, author_id=exact_id(value["scrub_geo"]["user_id"]), unlocated_up_to=int(last))]
+    if countries := nested(value, "status_withheld", "withheld_in_countries"):
+        post = signal_id(NETWORK, value["status_withheld"]["id"])
+        return [Amendment(NETWORK, id=post, withheld_in=tuple(map(str, countries)))]
+    if countries := nested(value, "user_withheld", "withheld_in_countries"):
+        author = exact_id(value["user_withheld"]["id"])
+        return [Amendment(NETWORK, author_id=author, withheld_in=tuple(map(str, countries)))]
+    return [] if any(nested(value, name, key) is not None for name, key in _NOTICES.items()) else None
 
 
 def wrapped(value: Payload) -> list[Any] | None:
@@ -67,6 +70,7 @@ def tweet_signal(tweet: Payload) -> Signal:
         "author_name": user.get("name"),
         "author_location": user.get("location"),
         "place": nested(tweet, "place", "full_name"),
+        "withheld_in": tweet.get("withheld_in_countries") or user.get("withheld_in_countries"),
         **link_tags(entities.get("urls")),
     }
     raw = without(tweet, "quoted_status") if "quoted_status" in tweet else tweet

@@ -101,6 +101,7 @@ def tweet_signal(flat: Payload) -> Signal:
         "author_location": user.get("location"),
         "place": place.get("full_name"),
         "rule": [rule.get("tag") for rule in tweet.get("matching_rules") or ()],
+        "withheld_in": nested(tweet, "withheld", "country_codes") or nested(user, "withheld", "country_codes"),
         **link_tags(entities.get("urls")),
     }
     if shown is tweet:
