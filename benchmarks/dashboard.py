@@ -5,7 +5,6 @@ it reads, and compares each facet with the previous period; PostgreSQL is given 
 """
 
 import statistics
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -20,7 +19,7 @@ import pyarrow as pa
 import pyarrow.csv
 import typer
 
-from benchmarks.synthetic import fill
+from benchmarks.synthetic import Stores, filled_folder
 from hubbub import Workspace
 from tests.fixtures.databases import running_postgresql
 
@@ -128,13 +127,13 @@ def main(
     posts: Annotated[int, typer.Option(help="How many posts, over 90 days.")] = 3_000_000,
     runs: Annotated[int, typer.Option(help="How often each dashboard is drawn.")] = 3,
     peer: Annotated[bool, typer.Option(help="Also load PostgreSQL, which takes most of the time.")] = True,
+    stores: Stores = None,
 ) -> None:
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        with Workspace(folder) as ws:
-            fill(ws, posts)
-            if peer:
-                url = stack.enter_context(running_postgresql("-c", "shared_buffers=2GB")).replace("+psycopg", "")
-                database = stack.enter_context(psycopg.connect(url, autocommit=True))
+    with filled_folder(posts, stores) as folder, ExitStack() as stack:
+        if peer:
+            url = stack.enter_context(running_postgresql("-c", "shared_buffers=2GB")).replace("+psycopg", "")
+            database = stack.enter_context(psycopg.connect(url, autocommit=True))
+            with Workspace(folder) as ws:
                 _copy(ws, database)
         ws = stack.enter_context(Workspace(folder))
         ws.fields()

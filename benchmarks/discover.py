@@ -3,7 +3,6 @@
 import itertools
 import statistics
 import subprocess
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from urllib.parse import urlsplit
 import typer
 
 from benchmarks.processes import HUBBUB
-from benchmarks.synthetic import fill
+from benchmarks.synthetic import Stores, filled_folder
 from hubbub import Workspace
 from hubbub.client import Client
 from hubbub.demo.posts import railway_posts
@@ -78,12 +77,12 @@ def main(
     posts: Annotated[int, typer.Option(help="Posts in the store.")] = 3_000_000,
     rate: Annotated[int, typer.Option(help="Posts that arrive each second.")] = 30,
     runs: Annotated[int, typer.Option(help="Loads of each view.")] = 5,
+    stores: Stores = None,
 ) -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    with filled_folder(posts, stores) as folder:
         with Workspace(folder) as ws:
-            fill(ws, posts)
             key = ws.create_key("arriving", ["write"])
-        with _serving(folder) as login, chromium() as browser:
+        with _serving(str(folder)) as login, chromium() as browser:
             url = f"http://{urlsplit(login).netloc}"
             page = browser.new_page(viewport={"width": 1440, "height": 900})
             page.set_default_timeout(300_000)

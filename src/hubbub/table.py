@@ -1,10 +1,10 @@
 """The rows of an answer, and their plain text forms."""
 
 import csv
-import io
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from types import SimpleNamespace
 from typing import Any
 
 import msgspec
@@ -42,21 +42,28 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         for batch in self.arrow.to_batches(_ROWS_AT_ONCE):
-            yield from batch.to_pylist(maps_as_pydicts="lossy")
+            names = batch.column_names
+            yield from (dict(zip(names, row, strict=True)) for row in zip(*map(_values, batch.columns), strict=True))
 
     def __getitem__(self, index: int) -> Row:
         return next(iter(Table(self.arrow.slice(range(len(self))[index], 1))))
 
     def column(self, name: str) -> list[Any]:
-        return list(self.arrow[name].to_pylist(maps_as_pydicts="lossy"))
+        return _values(self.arrow[name])
 
     def json_lines(self) -> Iterator[str]:
         return (to_json(row) + "\n" for row in self)
 
     def csv_lines(self, *, header: bool = True) -> Iterator[str]:
+        line = csv.writer(SimpleNamespace(write=str)).writerow  # which returns what `write` does
         if header:
-            yield _csv_line(self.columns)
-        yield from (_csv_line(row.values()) for row in self)
+            yield line(map(spreadsheet_cell, self.columns))
+        yield from (line(map(spreadsheet_cell, row.values())) for row in self)
+
+
+def _values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    # Asking for dictionaries turns off Arrow's quick way with plain values.
+    return list(column.to_pylist(maps_as_pydicts="lossy") if pa.types.is_nested(column.type) else column.to_pylist())
 
 
 def to_json(value: Any) -> str:
@@ -70,9 +77,3 @@ def spreadsheet_cell(value: Any) -> Any:
     if isinstance(value, list | dict):
         return to_json(value)
     return "'" + value if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS) else value
-
-
-def _csv_line(values: Iterable[Any]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(map(spreadsheet_cell, values))
-    return line.getvalue()

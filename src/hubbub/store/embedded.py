@@ -31,9 +31,9 @@ _CONFIG = """<clickhouse>
     <fsync_after_insert>1</fsync_after_insert>
     <fsync_part_directory>1</fsync_part_directory>
     <min_rows_to_fsync_after_merge>1</min_rows_to_fsync_after_merge>
-    <old_parts_lifetime>5</old_parts_lifetime>
-    <cleanup_delay_period>5</cleanup_delay_period>
-    <max_cleanup_delay_period>10</max_cleanup_delay_period>
+    <old_parts_lifetime>1</old_parts_lifetime>
+    <cleanup_delay_period>1</cleanup_delay_period>
+    <max_cleanup_delay_period>2</max_cleanup_delay_period>
     <cleanup_delay_period_random_add>1</cleanup_delay_period_random_add>
   </merge_tree>
 </clickhouse>"""
