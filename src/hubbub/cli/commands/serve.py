@@ -28,10 +28,11 @@ def serve(
     collect: Annotated[bool, Option(help="Run the sources, alerts and scheduled jobs too.")] = True,
 ) -> None:
     """Run the sources, the alerts, the HTTP API and the pages."""
+    ws = workspace()  # first, so that the imports below spare pandas
     from hubbub.server import running
 
     log_to_terminal()
-    running.serve(workspace(), host, port, open_browser=open_browser, collect=collect)
+    running.serve(ws, host, port, open_browser=open_browser, collect=collect)
 
 
 @app.command()
