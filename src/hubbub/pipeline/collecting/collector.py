@@ -19,6 +19,8 @@ from hubbub.sources.secrets import masked
 
 # In seconds.
 _REFRESH, _JOBS_REFRESH, _TICK, _STOP_PATIENCE = 1, 3, 0.2, 0.4
+# A poll gives up its slot while it waits for the store, so that many polls share each write.
+_WAITING_PER_SLOT = 8
 log = logging.getLogger("hubbub")
 
 
@@ -175,8 +177,9 @@ class Collector:
 
     def _start_due(self, tasks: list[Task]) -> list[Task]:
         now, started = time.time(), []
-        free = self._tools.context.network.settings.polls_at_once
-        free -= sum(task.running and task.takes_slot for task in self._tasks.values())
+        slots = self._tools.context.network.settings.polls_at_once
+        busy = [task.has_read for task in self._tasks.values() if task.running and task.takes_slot]
+        free = min(slots - busy.count(False), slots * _WAITING_PER_SLOT - len(busy))
         for task in tasks:
             if task.running or task.due > now or task.stop.is_set() or (task.takes_slot and free <= 0):
                 continue

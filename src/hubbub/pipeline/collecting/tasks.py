@@ -51,6 +51,8 @@ class Task(ABC):
         self.stop = threading.Event()
         self.due = progress.next_run
         self.running = self.removed = False
+        # It has read all, and only waits for its records to be stored.
+        self.has_read = False
 
     @property
     def takes_slot(self) -> bool:
@@ -141,6 +143,7 @@ class SourceTask(Task):
         try:
             while True:
                 portion = intake.take()
+                self.has_read = portion.last
                 self._store(portion, labels)
                 if portion.cursor is not None:
                     reader.stored(self.progress.cursor)
@@ -157,6 +160,7 @@ class SourceTask(Task):
                 self._save()
         finally:
             intake.close()
+            self.has_read = False
 
     def _store(self, portion: Portion, labels: ReadOptions) -> None:
         if portion.records:

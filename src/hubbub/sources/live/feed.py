@@ -55,6 +55,8 @@ class FeedReader(Reader[FeedSettings]):
 
     owner_only = False
     adjustable = ("articles",)
+    # Why this poll could not read pages, by the kind of failure.
+    _failed: dict[str, list[str]]
 
     def prepare(self) -> list[FeedSettings]:
         target = self.settings.target
@@ -95,7 +97,11 @@ class FeedReader(Reader[FeedSettings]):
             url, reply, feed = self._discover(reply)
         entries = _current(feed)
         state = _Cursor(url, {}, {key: seen for key, seen in state.seen.items() if key in entries}, state.reach)
+        self._failed = {}
         yield from self._news(entries, state)
+        for first, *others in self._failed.values():
+            several = f"{1 + len(others)} entries, such as " if others else ""
+            self.context.warn(f"Kept the feed's own text for {several}{first}")
         # While pages are owed, their entries are needed again even if the feed stays the same.
         if not any(seen.tries_left for seen in state.seen.values()):
             state.validators = pages.validators(reply)
@@ -147,7 +153,7 @@ class FeedReader(Reader[FeedSettings]):
                 raise InputError(f"Its page has only {page.text!r}.")
         except (SourceError, InputError) as error:
             signal.tags["fetch_failed"] = [pages.failure_name(error)]
-            self.context.warn(f"Kept the feed's own text for {signal.title[:60]!r}. {error}")
+            self._failed.setdefault(pages.failure_name(error), []).append(f"{signal.title[:60]!r}. {error}")
             if not (pages.may_pass(error) and isinstance(error, SourceError)):
                 return 0
             if not isinstance(error, StatusError) or error.status == 429:
