@@ -11,6 +11,9 @@ from xxhash import xxh3_64_intdigest
 
 # As a version: the service gives no edit time, so the record that arrives last wins.
 LATEST = -1
+# The times that the store can hold, and what is said of any other.
+YEARS = range(1900, 2262)
+OUTSIDE_YEARS = f"Its time is not between {YEARS[0]} and {YEARS[-1]}."
 
 
 class Location(msgspec.Struct, frozen=True):

@@ -184,3 +184,8 @@ def test_mail_is_the_same_with_other_line_ends(line_end):
     message = mail("Pier", BODY).as_bytes()
     signal = read(message.replace(b"\n", line_end).replace(b"\n  \n", b"\n\n")).only
     assert (signal.id, signal.text) == (read(message).only.id, BODY)
+
+
+def test_a_markdown_document_with_a_table_in_it_is_a_document():
+    table = "| Line | Date | Delays |\n|---|---|---|\n" + "| Coast | 2026-03-03 | 4 |\n" * 9
+    assert read(f"# Report\n\nTrains ran late.\n\n## Figures\n\n{table}", "report.md").only.title == "Report"

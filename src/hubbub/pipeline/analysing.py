@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # The workspace's files that change what analysis finds.
 RULE_FOLDERS = ("packs", "places", "model")
+# Any analyser that works can read this.
+GREETING = Signal(id="", source="", type="post", text="Hello")
 
 
 class Setup(msgspec.Struct, frozen=True):

@@ -7,7 +7,17 @@ from datetime import UTC, datetime
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hubbub.signal import Amendment, Deletion, Record, Reject, Signal, signal_table, with_all_columns
+from hubbub.signal import (
+    OUTSIDE_YEARS,
+    YEARS,
+    Amendment,
+    Deletion,
+    Record,
+    Reject,
+    Signal,
+    signal_table,
+    with_all_columns,
+)
 
 # A batch is full at this much work: a few seconds of analysis, or one efficient insert.
 _TEXTS = 3_000
@@ -16,7 +26,7 @@ _TEXT_BYTES = 1_000_000
 _MOST_GROWTH, _GROWTH_STEP = 4.0, 0.3
 _ROWS = 100_000
 _BYTES = 48_000_000
-_EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(2262, 1, 1, tzinfo=UTC)
+_EARLIEST, _LATEST = datetime(YEARS.start, 1, 1, tzinfo=UTC), datetime(YEARS.stop, 1, 1, tzinfo=UTC)
 
 
 @dataclass
@@ -60,7 +70,7 @@ class Batch:
         if not pc.any(outside).as_py():
             return table
         for row in table.select(["source", "id", "raw"]).filter(outside).to_pylist():
-            self.rejects.append(Reject(row["source"], row["id"], "Its time is not between 1900 and 2261.", row["raw"]))
+            self.rejects.append(Reject(row["source"], row["id"], OUTSIDE_YEARS, row["raw"]))
         return table.filter(pc.invert(outside))
 
     def _gather_loose(self) -> None:

@@ -9,11 +9,10 @@ from typing import Any, Literal
 import msgspec
 
 from hubbub.errors import HubbubError
-from hubbub.pipeline.analysing import Setup, analyse_signals
+from hubbub.pipeline.analysing import GREETING, Setup, analyse_signals
 from hubbub.pipeline.collecting.saved import SOURCES, Source
 from hubbub.pipeline.collecting.status import source_status
 from hubbub.settings import Settings
-from hubbub.signal import Signal
 from hubbub.store import Store
 from hubbub.store.schema import format_version
 
@@ -52,7 +51,7 @@ def check_up(folder: Path, settings: Settings, open_store: Callable[[], Store]) 
 
 
 def _analysis(folder: Path, settings: Settings) -> Iterator[Finding]:
-    (analysis,) = analyse_signals(Setup.of(folder, settings), [Signal(id="", source="", type="post", text="Hello")])
+    (analysis,) = analyse_signals(Setup.of(folder, settings), [GREETING])
     yield Finding("model and packs", "ok", f"The model {analysis.model} runs, and the packs load.")
 
 

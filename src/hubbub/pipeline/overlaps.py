@@ -62,7 +62,8 @@ class Overlaps:
             found = [(other, _repeats(series, own, other)) for other in earlier if other.file != series.file]
             if any(self._is_twin(table, series, other, rows) for other, rows in found if rows):
                 wanted[[row for _, rows in found for row in rows]] = False
-            earlier.append(_Series(series.file, *(column[wanted[series.rows]] for column in series[1:])))
+            kept = wanted[series.rows]
+            earlier.append(_Series(series.file, series.times[kept], series.digests[kept], series.rows[kept]))
         return table.filter(wanted)
 
     def _stored_alike(self, ticks: pa.Table) -> list[_Series]:

@@ -13,6 +13,7 @@ from hubbub.pipeline.loader import Counts
 from hubbub.settings import Settings
 from hubbub.signal import LATEST, Amendment, Deletion, Record, Reject, Signal
 from hubbub.sources.options import ReadOptions
+from hubbub.sources.stamps import file_stamp
 from hubbub.store import Store
 
 _KIND = "receipt"
@@ -39,7 +40,7 @@ class Receipts:
         if not (self._usable and path.is_file()):
             yield from records
             return
-        stamp, name = _stamp(path), self._name(path)
+        stamp, name = file_stamp(path), self._name(path)
         if name in self._kept:
             self._known += self._kept[name]
             return
@@ -49,7 +50,7 @@ class Receipts:
             settled = settled and _is_settled(record)
             self._unreadable += isinstance(record, Reject)
             yield record
-        if count and settled and stamp == _stamp(path):
+        if count and settled and stamp == file_stamp(path):
             self._earned[name] = count
 
     def close(self, counts: Counts) -> None:
@@ -62,12 +63,7 @@ class Receipts:
     def _name(self, path: Path) -> str:
         with path.open("rb") as file:
             start = self._basis + path.name.encode(errors="replace") + b"/"
-            return hashlib.file_digest(file, lambda: xxh3_128(start)).hexdigest()  # type: ignore[arg-type, return-value]
-
-
-def _stamp(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns
+            return hashlib.file_digest(file, lambda: xxh3_128(start)).hexdigest()
 
 
 def _is_settled(record: Record) -> bool:

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hubbub.errors import HubbubError
-from hubbub.pipeline.analysing import Setup, analyse_table
+from hubbub.pipeline.analysing import GREETING, Setup, analyse_table
 from hubbub.pipeline.workers import TASK_SIZE, TEXT_OVERHEAD, Workers, run_tasks
-from hubbub.signal import SIGNAL_SCHEMA, Reject, Signal, signal_table
+from hubbub.signal import SIGNAL_SCHEMA, Reject, signal_table
 
 # At most. The tasks of a large batch are larger, since each has a fixed cost.
 TASKS_IN_A_BATCH = 30
@@ -57,7 +57,7 @@ class TableAnalysis:
 
     def _check_analyser(self) -> None:
         """If even a greeting fails, no text is to blame, and none may be set aside."""
-        greeting = signal_table([Signal(id="", source="", type="post", text="Hello")])
+        greeting = signal_table([GREETING])
         for _ in range(_TRIES_ALONE + 1):
             if (error := self._start([greeting])[0].exception()) is None:
                 return

@@ -8,6 +8,7 @@ from pydantic import Field
 from hubbub.settings.section import Section
 from hubbub.signal import Signal
 from hubbub.sources.context import Context
+from hubbub.sources.reader import declared_settings
 
 
 class EnricherSettings(Section):
@@ -29,10 +30,7 @@ class Enricher(ABC, Generic[S]):
     metrics: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
-        for base in vars(cls).get("__orig_bases__", ()):
-            for argument in getattr(base, "__args__", ()):
-                if isinstance(argument, type) and issubclass(argument, EnricherSettings):
-                    cls.Settings = argument
+        cls.Settings = declared_settings(cls, EnricherSettings) or cls.Settings
 
     def __init__(self, settings: S, context: Context) -> None:
         self.settings, self.context, self.http = settings, context, context.http

@@ -13,7 +13,7 @@ from msgspec import Meta
 from xxhash import xxh3_64_hexdigest
 
 from hubbub.errors import InputError, LimitError, UsageError
-from hubbub.signal import LATEST, Deletion, Location, Record, Reject, Signal
+from hubbub.signal import LATEST, OUTSIDE_YEARS, YEARS, Deletion, Location, Record, Reject, Signal
 from hubbub.sources.files.json_values import json_values
 from hubbub.sources.posts import post_records
 from hubbub.sources.posts.fields import located
@@ -141,8 +141,8 @@ class Push:
 
     def _time(self, written: str | float) -> Any:
         time = parse_time(written, self._zone)
-        if not 1900 <= time.year <= 2261:
-            raise InputError("Its time is not between 1900 and 2261")
+        if time.year not in YEARS:
+            raise InputError(OUTSIDE_YEARS)
         return time
 
     def _made_id(self, signal: Signal, number: int) -> str:

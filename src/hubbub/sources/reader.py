@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, field_validator
 
@@ -67,7 +67,16 @@ class Checkpoint:
     cursor: Any
 
 
+# What a reader yields.
+Items = Iterator[Record | Checkpoint]
 S = TypeVar("S", bound=ReaderSettings)
+T = TypeVar("T")
+
+
+def declared_settings(plugin: type, kind: type[T]) -> type[T] | None:
+    """The class in the brackets of a plugin's base, as in `Reader[YourSettings]`."""
+    arguments = (argument for base in vars(plugin).get("__orig_bases__", ()) for argument in get_args(base))
+    return next((one for one in arguments if isinstance(one, type) and issubclass(one, kind)), None)
 
 
 class Reader(ABC, Generic[S]):
@@ -86,10 +95,7 @@ class Reader(ABC, Generic[S]):
     shared: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
-        for base in vars(cls).get("__orig_bases__", ()):
-            for argument in getattr(base, "__args__", ()):
-                if isinstance(argument, type) and issubclass(argument, ReaderSettings):
-                    cls.Settings = argument
+        cls.Settings = declared_settings(cls, ReaderSettings) or cls.Settings
 
     def __init__(self, settings: S, context: Context) -> None:
         self.settings, self.context, self.http = settings, context, context.http

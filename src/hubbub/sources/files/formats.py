@@ -32,7 +32,8 @@ _FIRST_TAG = re.compile(r"<(?:[\w.-]+:)?([^\W\d][\w.-]*)(?:\s[^<>]*)?/?>")
 _FEED_AFTER_JUNK = re.compile(r"<\?xml[^>]*>\s*(<\?[^>]*>\s*)*<(rss|feed|rdf:RDF)[\s>]")
 _HTML_TAGS = frozenset("html head body meta link script style title div p h1 h2 article section main br".split())
 _MAIL_HEADERS = re.compile(r"(From .*\n)?((?:[A-Za-z][\w.-]*:.*\n(?:[ \t]+\S.*\n)*)+)(?:\n|.*\Z)")
-_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
+# Under a second heading, a table is only a part of the document.
+_MARKDOWN_SECTION = re.compile(r"\n#{1,6} \S")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _ASSET_SUFFIXES = (".css", ".js", ".mjs", ".ttf", ".otf", ".eot", ".bmp", ".mp3")
 
@@ -57,13 +58,13 @@ def recognise(head: bytes, name: str, encoding: str | None = None) -> str:
         return "binary"
     if kind := _markup_kind(text, suffix) or _mail_kind(text):
         return kind
-    if WIRE_HEADER.match(text):
+    if WIRE_HEADER.match(text) or (suffix in (".md", ".markdown") and _MARKDOWN_SECTION.search(text)):
         return "text"
     # A capture of a stream can start in the middle of a line.
     lines = [line for line in text.split("\n", 8)[:8] if line.strip()]
     if 2 * sum(bool(_JSON_LINE.match(line)) for line in lines) >= len(lines):
         return "json"
-    if suffix in _TABLE_SUFFIXES or looks_like_table(head, name):
+    if looks_like_table(head, name):
         return "csv"
     return "json" if suffix in _JSON_SUFFIXES else "html" if suffix in (".html", ".htm") else "text"
 

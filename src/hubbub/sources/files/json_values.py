@@ -15,6 +15,7 @@ from hubbub.signal import Reject
 from hubbub.sources.files import limits
 from hubbub.sources.files.formats import ARCHIVE_ASSIGNMENT
 from hubbub.sources.files.streams import HEAD_BYTES, look_ahead
+from hubbub.sources.tables.objects import is_deeper
 
 Value = tuple[str, Any]
 
@@ -96,15 +97,8 @@ def _decode(text: str, start: int) -> tuple[Any, int]:
 
 
 def _check_depth(value: Any, brackets: int) -> None:
-    if brackets <= limits.JSON_DEPTH:
-        return
-    level = [value]
-    for _ in range(limits.JSON_DEPTH):
-        members = (parent.values() if isinstance(parent, dict) else parent for parent in level)
-        level = [child for children in members for child in children if isinstance(child, dict | list)]
-        if not level:
-            return
-    raise _too_deep()
+    if brackets > limits.JSON_DEPTH and is_deeper(value, limits.JSON_DEPTH):
+        raise _too_deep()
 
 
 def _too_deep() -> LimitError:

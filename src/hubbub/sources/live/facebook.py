@@ -10,8 +10,9 @@ import msgspec
 from pydantic import Field, field_validator
 
 from hubbub.signal import Record, Signal
-from hubbub.sources.live.replies import BaseUrl, json_object, records_of, unexpected
+from hubbub.sources.live.replies import BaseUrl, json_object, unexpected
 from hubbub.sources.network import Reply, SourceError, StatusError
+from hubbub.sources.posts import records_of
 from hubbub.sources.posts.facebook import NETWORK
 from hubbub.sources.posts.fields import nested
 from hubbub.sources.reader import Checkpoint, Duration, OwnerOnly, Reader, ReaderSettings, SecretVariable

@@ -11,10 +11,11 @@ from pydantic import Field, model_validator
 
 from hubbub.signal import Deletion, Record, Signal
 from hubbub.sources.context import Context
-from hubbub.sources.live.replies import BaseUrl, json_object, not_json, records_of, unexpected
+from hubbub.sources.live.replies import BaseUrl, json_object, not_json, unexpected
 from hubbub.sources.network import NetworkError, SourceError, StatusError, same_origin
+from hubbub.sources.posts import records_of
 from hubbub.sources.posts.mastodon import NETWORK
-from hubbub.sources.reader import Checkpoint, Duration, Reader, ReaderSettings, SecretVariable
+from hubbub.sources.reader import Checkpoint, Duration, Items, Reader, ReaderSettings, SecretVariable
 from hubbub.sources.times import optional_time
 
 _PAGE = 40
@@ -22,7 +23,6 @@ _PAGE = 40
 _SILENCE = 45
 _TAG_PAGE = re.compile(r"(https?://[^/]+)/tags/([^/?#]+)/?")
 _TAG = re.compile(r"#?([^\s#@/?&.,]+)(?:@([\w.:-]+))?")
-Items = Iterator[Record | Checkpoint]
 
 
 class MastodonSettings(ReaderSettings):

@@ -11,8 +11,9 @@ from pydantic import Field, field_validator
 
 from hubbub.signal import Record, Signal
 from hubbub.sources.context import Context
-from hubbub.sources.live.replies import BaseUrl, iso, json_object, records_of, unexpected
+from hubbub.sources.live.replies import BaseUrl, iso, json_object, unexpected
 from hubbub.sources.network import SourceError, StatusError
+from hubbub.sources.posts import records_of
 from hubbub.sources.posts.reddit import NETWORK
 from hubbub.sources.reader import Checkpoint, Duration, OwnerOnly, Reader, ReaderSettings, SecretVariable
 

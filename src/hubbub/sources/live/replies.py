@@ -3,12 +3,10 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-import msgspec
 from pydantic import AfterValidator
 
-from hubbub.signal import Record, Reject
+from hubbub.signal import Reject
 from hubbub.sources.network import Reply, SourceError
-from hubbub.sources.posts import post_records
 
 
 def _base(url: str) -> str:
@@ -18,13 +16,6 @@ def _base(url: str) -> str:
 
 
 BaseUrl = Annotated[str, AfterValidator(_base)]
-
-
-def records_of(network: str, post: Any, position: str) -> list[Record]:
-    found = post_records(post, position)
-    if found is None:
-        return [Reject(network, position, f"This is not a {network} post.", msgspec.json.encode(post).decode())]
-    return found
 
 
 def not_json(network: str, position: str, line: bytes) -> Reject:

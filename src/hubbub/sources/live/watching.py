@@ -15,21 +15,13 @@ from hubbub.signal import Record
 from hubbub.sources.context import Context
 from hubbub.sources.network import SourceError
 from hubbub.sources.reader import Checkpoint
+from hubbub.sources.stamps import file_stamp
 
 UNFINISHED = re.compile(r"(?i)(?:\.(?:part|partial|filepart|tmp|temp|crdownload|download|lock|swp)|~)$")
 CHECKPOINT_SECONDS = 2
 
 # Takes a file's content and its path inside the folder.
 ReadFile = Callable[[BinaryIO, str], Iterator[Record]]
-
-
-def _stamp(path: Path) -> list[int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    # A copy can keep the time of its original, but not the time of its last change.
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 def _is_open_for_writing(file: BinaryIO) -> bool:
@@ -57,7 +49,7 @@ class Watch:
         """A new `fingerprint`, of how files are read, has all of them read again."""
         # A file's name need not be UTF-8, and a cursor must be.
         paths = {os.fsencode(name).decode(errors="backslashreplace"): self.folder / name for name in self._names()}
-        stamps = {name: stamp for name, path in paths.items() if (stamp := _stamp(path))}
+        stamps = {name: stamp for name, path in paths.items() if (stamp := file_stamp(path))}
         known = cursor["files"] if cursor and cursor["fingerprint"] == fingerprint else {}
         done = {name: stamp for name, stamp in known.items() if stamps.get(name) == stamp}
         # The oldest first, so that a later file's row updates an earlier one's.
@@ -92,7 +84,7 @@ class Watch:
 
     def _copy_whole(self, name: str, path: Path, stamp: list[int], copy: BinaryIO) -> bool:
         """Rows are read from a copy, so that a writer who comes back meanwhile cannot cut one in half."""
-        if _stamp(path) != stamp:
+        if file_stamp(path) != stamp:
             return False
         try:
             with path.open("rb") as file:
@@ -104,4 +96,4 @@ class Watch:
             self.context.warn(f"{name} cannot be read ({error.strerror}). It is tried again at each poll.")
             return False
         copy.seek(0)
-        return _stamp(path) == stamp
+        return file_stamp(path) == stamp

@@ -13,7 +13,7 @@ def library() -> Any:
     try:
         import confluent_kafka
     except ImportError:
-        raise HubbubError("Kafka needs an extra: pip install 'hubbub[kafka]'") from None
+        raise HubbubError('Kafka needs an extra. Install it with: pip install ".[kafka]"') from None
     return confluent_kafka
 
 

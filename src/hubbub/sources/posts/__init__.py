@@ -33,12 +33,17 @@ def post_records(value: Any, position: str = "") -> list[Record] | None:
     return None
 
 
+def records_of(network: str, post: Any, position: str) -> list[Record]:
+    """For a value that should be this network's. Any other is rejected."""
+    found = post_records(post, position)
+    return [_reject(network, position, f"This is not a {network} post.", post)] if found is None else found
+
+
 def _unwrapped(network: str, items: list[Any], position: str) -> list[Record]:
     records: list[Record] = []
     for number, item in enumerate(items, 1):
         place = f"{position} post {number}".lstrip() if len(items) > 1 else position
-        found = post_records(item, place)
-        records += [_reject(network, place, f"This is not a {network} post.", item)] if found is None else found
+        records += records_of(network, item, place)
     return records
 
 

@@ -3,7 +3,7 @@
 import html
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 from unicodedata import normalize
@@ -18,7 +18,8 @@ Payload = Mapping[str, Any]
 # `\w` leaves out the combining marks that Indic scripts and Thai are written with.
 _TAG_LETTER = r"\w\u0300-\u036f\u0900-\u0963\u0966-\u0eff"
 _LINK = re.compile(r"https?://[^\s<>\"\])]*[^\s<>\"\]).,;:!?…]")
-_IN_TEXT = {
+# For each tag: the mark that starts it, its letter case, and its shape.
+_IN_TEXT: dict[str, tuple[str, Callable[[str], str], re.Pattern[str]]] = {
     "hashtag": ("#", str.lower, re.compile(rf"(?<![\w&#])#(?=\w*[^\W\d])([{_TAG_LETTER}]+)")),
     "cashtag": ("$", str.upper, re.compile(r"(?<![\w$])\$([A-Za-z]{1,6}(?:[._][A-Za-z]{1,2})?)(?![\w$])")),
     "mention": ("@", str, re.compile(r"(?<![\w@])@(\w+(?:[.@-]\w+)*)", re.ASCII)),

@@ -46,10 +46,6 @@ def wrapped(value: Payload) -> list[Any] | None:
     return joined_tweets(value) if _is_reply(value) else None
 
 
-def reply_records(reply: Payload) -> list[Record]:
-    return [tweet_signal(tweet) for tweet in joined_tweets(reply)]
-
-
 def joined_tweets(reply: Payload) -> list[dict[str, Any]]:
     """The tweets of a reply, each with its author, its place and the tweet that it reposts put inside it."""
     includes = reply.get("includes") or {}

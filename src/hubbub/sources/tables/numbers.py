@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hubbub.sources.tables.batches import may_contain
-from hubbub.sources.times import MONTHS
+from hubbub.sources.time_words import MONTHS
 
 # Up to 15 digits before the point, so that a float holds it exactly, and no leading zero.
 PLAIN = r"^[+-]?(?:(?:0|[1-9]\d{0,14})(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$"

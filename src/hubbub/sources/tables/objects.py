@@ -128,9 +128,9 @@ def _split(value: Any) -> tuple[dict[str, Any], Any]:
     return fields, own
 
 
-def is_too_deep(value: Any) -> bool:
+def is_deeper(value: Any, levels: int) -> bool:
     level = [value]
-    for _ in range(MAX_NESTING + 1):
+    for _ in range(levels + 1):
         containers = (
             item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
         )
@@ -175,7 +175,7 @@ def _encoded(item: Positioned, source: str) -> bytes | Reject:
         return Reject(source, position, too_deep)
     except UnicodeError:
         return Reject(source, position, "The record holds half of a character.", ascii(value))
-    if len(raw) > 2 * MAX_NESTING and raw.count(b"{") + raw.count(b"[") > MAX_NESTING and is_too_deep(value):
+    if len(raw) > 2 * MAX_NESTING and raw.count(b"{") + raw.count(b"[") > MAX_NESTING and is_deeper(value, MAX_NESTING):
         return Reject(source, position, too_deep, raw.decode())
     if len(raw) > MAX_RECORD_CHARACTERS:
         return Reject(source, position, f"The record has over {MAX_RECORD_CHARACTERS:,} bytes.")

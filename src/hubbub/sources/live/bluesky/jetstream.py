@@ -9,9 +9,10 @@ import msgspec
 from hubbub.signal import Deletion, Record
 from hubbub.sources.context import Context
 from hubbub.sources.live.bluesky.keywords import Wanted
-from hubbub.sources.live.replies import iso, not_json, records_of
+from hubbub.sources.live.replies import iso, not_json
 from hubbub.sources.network import NetworkError
 from hubbub.sources.network.websocket import messages
+from hubbub.sources.posts import records_of
 from hubbub.sources.posts.bluesky import NETWORK, POSTS
 from hubbub.sources.reader import Checkpoint
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from hubbub.signal import Record, Signal
 from hubbub.sources.context import Context
-from hubbub.sources.live.replies import iso, json_object, records_of, unexpected
+from hubbub.sources.live.replies import iso, json_object, unexpected
 from hubbub.sources.network import Reply, SourceError, StatusError
+from hubbub.sources.posts import records_of
 from hubbub.sources.posts.bluesky import NETWORK
 from hubbub.sources.reader import Checkpoint
 

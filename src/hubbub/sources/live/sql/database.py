@@ -70,7 +70,7 @@ class Database:
             self._engine = sa.create_engine(url, **options)
         except (ImportError, sa.exc.NoSuchModuleError) as error:
             extra = EXTRAS.get(getattr(error, "name", ""))
-            remedy = f"Install it with: pip install 'hubbub[{extra}]'" if extra else "Install its package."
+            remedy = f'Install it with: pip install ".[{extra}]"' if extra else "Install its package."
             raise SourceError(f"There is no driver for {url.drivername}.", remedy) from None
 
     @contextmanager

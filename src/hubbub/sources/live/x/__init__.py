@@ -9,17 +9,17 @@ from pydantic import Field
 
 from hubbub.signal import Record, Signal
 from hubbub.sources.context import Context
-from hubbub.sources.live.replies import BaseUrl, iso, not_json, records_of
+from hubbub.sources.live.replies import BaseUrl, iso, not_json
 from hubbub.sources.live.x.api import Api, XError, explanation
 from hubbub.sources.network import NetworkError, SourceError
+from hubbub.sources.posts import records_of
 from hubbub.sources.posts.tweets import NETWORK
-from hubbub.sources.reader import Checkpoint, Duration, OwnerOnly, Reader, ReaderSettings, SecretVariable
+from hubbub.sources.reader import Checkpoint, Duration, Items, OwnerOnly, Reader, ReaderSettings, SecretVariable
 
 _WEEK = 7 * 86_400
 # Seconds that a post may take to become searchable.
 _INDEXING = 30
 _SMALLEST_PAGE, _LARGEST_PAGE = 10, 100
-Items = Iterator[Record | Checkpoint]
 
 
 class XSettings(ReaderSettings):
