@@ -11,6 +11,9 @@ from tests.fixtures.browser import tab
 def demo_folder(tmp_path_factory):
     """Where `hubbub demo` was run, with no workspace named; `output.txt` is what it printed."""
     folder = tmp_path_factory.mktemp("examples")
+    # The tests click on these names, so a dictionary finds them whatever the model makes of their one story.
+    (pack := folder / "demo" / "packs" / "names").mkdir(parents=True)
+    (pack / "names.csv").write_text("type,name\nperson,Rafael Ostrander\norganization,Heliodra Solar\n")
     command = [sys.executable, "-m", "hubbub", "demo", "--no-serve"]
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("HUBBUB_WORKSPACE", raising=False)

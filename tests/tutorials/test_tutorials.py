@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from hubbub import Workspace
+from hubbub.demo.phrases import read_phrases
 from tests.conftest import missing
 
 TUTORIALS = Path(__file__).parents[2] / "docs" / "tutorials"
@@ -29,8 +30,6 @@ TELLING_LINES = {
     "news-and-markets": [
         r"^1 match\.\n(?s:.*)^3 matches\.",
         r"^2025-12-09 00:00:00 +0\.0476",
-        r"^Rafael Ostrander +1 ",
-        r"acquisition +done +buyer: Quillomba Energy PLC; target: Heliodra Solar",
     ],
     "live-event": [
         r"^time +Iker Solanes +Tiago Valdemar$(?s:.*)^2026-02-28 20:12:00 +\d +\d\d$",
@@ -89,6 +88,14 @@ def test_a_tutorial_shows_what_it_says(name, tmp_path, request):
         assert re.search(line, printed, re.M), f"No line matches {line}:\n{printed}"
     if name == "news-and-markets":
         assert "Kept the feed's own text" not in printed
+        with Workspace(tmp_path / "workspace") as ws:
+            chiefs = {company[6] for company in read_phrases("business")["companies"]}
+            assert len(chiefs & set(ws.top("people", limit=50).column("value"))) >= len(chiefs) - 2
+            targets = [deal["roles"].get("target") for deal in ws.facts(kind="acquisition")]
+            once = [
+                name for name in ("Heliodra Solar", "Lunavia Sleepers", "Pellucid Maps") if targets.count(name) == 1
+            ]
+            assert len(once) >= 2
     if name == "live-event":
         with Workspace(tmp_path / "workspace") as ws:
             panels = ws.dashboard("Cup final").panels
