@@ -87,3 +87,14 @@ def test_notices_take_locations_away_and_mark_withheld_posts_in_either_order(ws,
     rows = [tuple(row.values()) for row in ws.store.query(every_version).to_pylist()]
     assert rows == [(True, False, ["AR", "DE"]), (True, False, ["AR"]), (False, True, ["AR"])] * 2
     assert len(ws.search("-withheld_in:DE", noise=True)) == 4
+
+
+def test_a_packs_field_sees_raw_records_of_any_size(ws, tmp_path, monkeypatch):
+    monkeypatch.setattr(tasks, "_RAW_WORTH_LEAVING", 0)
+    for number in (1, 2):
+        (tmp_path / "posts.jsonl").write_bytes(lines(tweet(number, "Pier shut", app="kiosk")))
+        ws.ingest(tmp_path / "posts.jsonl")
+        (pack := ws.folder / "packs/apps").mkdir(parents=True, exist_ok=True)
+        (pack / "fields.toml").write_text('[[fields]]\nname = "app"\njsonpath = "$.app"')
+    rows = ws.sql("SELECT tags['app'] AS app, raw LIKE '%kiosk%' AS kept FROM signals ORDER BY id")
+    assert list(rows) == [{"app": [], "kept": 1}, {"app": ["kiosk"], "kept": 1}]

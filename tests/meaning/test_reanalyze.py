@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from hubbub.errors import InputError, NotFoundError, UsageError
-from hubbub.pipeline import batching, reanalysis
+from hubbub.pipeline import batching, stored
 from hubbub.signal import Deletion, Signal
 
 RULES = """
@@ -59,7 +59,7 @@ def test_new_rules_reach_the_stored_signals_that_match(ws, pack):
 
 
 def test_a_stopped_run_goes_on_unless_the_rules_changed(ws, pack, monkeypatch):
-    monkeypatch.setattr(reanalysis, "_PAGE", 5)
+    monkeypatch.setattr(stored, "_PAGE", 5)
     monkeypatch.setattr(batching, "_TEXTS", 5)
     ws.put(posts(40))
     ws.add_pack(pack)

@@ -28,7 +28,7 @@ def on(cluster, folder, **settings):
 
 def test_rows_are_the_same_although_workers_die_or_hang_and_the_scheduler_restarts(cluster, tmp_path, monkeypatch):
     monkeypatch.setattr(batching, "_TEXTS", 20)
-    monkeypatch.setattr(tasks, "TASK_SIZE", 400)
+    monkeypatch.setattr(workers, "TASK_SIZE", 400)
     scheduler, doomed, hanging = cluster.scheduler(), cluster.worker(), cluster.worker()
 
     def disturbed(signals):

@@ -47,6 +47,15 @@ def _steps(setup: Setup) -> "tuple[Analyser, Settler]":
     return Analyser(chosen_model(folder, settings.analysis), folder, settings), Settler(folder, settings)
 
 
+@lru_cache(maxsize=2)
+def reads_raw(setup: Setup) -> bool:
+    """Only a pack's fields can look at a signal's `raw` record."""
+    from hubbub.packs import active_packs
+    from hubbub.text.rules.rulebook import Rulebook
+
+    return bool(Rulebook(active_packs(Path(setup.folder), Settings.model_validate_json(setup.settings))).fields)
+
+
 def analyse_signals(setup: Setup, signals: list[Signal]) -> list[Analysis]:
     analyser, settler = _steps(setup)
     analyses = analyser.analyse_many(signals)

@@ -26,6 +26,10 @@ _TEXT_BYTES = 1_000_000
 _MOST_GROWTH, _GROWTH_STEP = 4.0, 0.3
 _ROWS = 100_000
 _BYTES = 48_000_000
+# Of posts' own records. A write takes many times this much memory.
+_RAW_BYTES = 12_000_000
+# Signals take several times less memory in a table, so no more than these stay loose.
+_LOOSE = 1_000
 _EARLIEST, _LATEST = datetime(YEARS.start, 1, 1, tzinfo=UTC), datetime(YEARS.stop, 1, 1, tzinfo=UTC)
 
 
@@ -44,7 +48,7 @@ class Batch:
             self.loose.append(record)
             words = len(record.title) + len(record.text)
             work = max(1 / _TEXTS, words / _TEXT_BYTES) if words else 0
-            self.fullness += max(work / self.growth, len(record.raw) / _BYTES, 4 / _ROWS)
+            self.fullness += max(work / self.growth, len(record.raw) / _RAW_BYTES, 4 / _ROWS)
         elif isinstance(record, Deletion):
             self.deletions.append(record)
             self.fullness += 4 / _ROWS
@@ -55,13 +59,13 @@ class Batch:
             self.rejects.append(record)
             self.fullness += max(len(record.raw) / _BYTES, 4 / _ROWS)
         else:
-            self._gather_loose()
+            self.gather_loose()
             self.tables.append(record)
             self.fullness += _fullness(record, self.growth)
 
     def signals(self) -> pa.Table | None:
         """All of them, in order. Those that the store cannot hold move to `rejects`."""
-        self._gather_loose()
+        self.gather_loose()
         if not self.tables:
             return None
         table = pa.concat_tables(map(with_all_columns, self.tables))
@@ -73,7 +77,7 @@ class Batch:
             self.rejects.append(Reject(row["source"], row["id"], OUTSIDE_YEARS, row["raw"]))
         return table.filter(pc.invert(outside))
 
-    def _gather_loose(self) -> None:
+    def gather_loose(self) -> None:
         if self.loose:
             self.tables.append(self._as_table(self.loose))
             self.loose = []
@@ -113,6 +117,8 @@ def batches(records: Iterable[Record]) -> Iterator[Batch]:
     batch = Batch()
     for record in _pieces(records):
         batch.add(record)
+        if len(batch.loose) == _LOOSE:
+            batch.gather_loose()
         if batch.fullness > 0.9:
             yield batch
             batch = Batch(growth=min(batch.growth + _GROWTH_STEP, _MOST_GROWTH))

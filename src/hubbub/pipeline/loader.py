@@ -13,8 +13,8 @@ from hubbub.pipeline.amendments import keep_amendments
 from hubbub.pipeline.analysing import Setup
 from hubbub.pipeline.batching import Batch, batches
 from hubbub.pipeline.overlaps import Overlaps
-from hubbub.pipeline.tasks import TASKS_IN_A_BATCH, TableAnalysis, text_sizes
-from hubbub.pipeline.workers import Workers
+from hubbub.pipeline.tasks import TableAnalysis, text_sizes
+from hubbub.pipeline.workers import MOST_SHARERS, Workers
 from hubbub.resolve.pseudonyms import Pseudonyms
 from hubbub.resolve.refresh import refresh
 from hubbub.settings import Settings
@@ -81,16 +81,17 @@ class Loader:
         writing = ThreadPoolExecutor(1)
         try:
             for batch in batches(records):
-                pending.append(writing.submit(after, pending[-1] if pending else None, self._prepare(batch, again)))
+                tasks, rest = self._prepare(batch, again)
+                pending.append(writing.submit(after, pending[-1] if pending else None, rest))
                 # Enough batches under way to give every worker a task, and half of them the next one.
-                settle(1 + 3 * self._workers.count // (2 * TASKS_IN_A_BATCH))
+                settle(1 + (3 * self._workers.count // (2 * max(tasks, MOST_SHARERS)) if tasks else 0))
             settle(0)
         finally:
             writing.shutdown(wait=False, cancel_futures=True)
         return total
 
-    def _prepare(self, batch: Batch, again: bool) -> Callable[[], Counts]:
-        """Starts the batch's analysis, and returns the rest of its work."""
+    def _prepare(self, batch: Batch, again: bool) -> tuple[int, Callable[[], Counts]]:
+        """Starts the batch's analysis. Returns its number of tasks, and the rest of its work."""
         signals = batch.signals()
         if pseudonyms := self._pseudonyms:
             signals = signals and pseudonyms.signals(signals)
@@ -101,9 +102,9 @@ class Loader:
             ]
             batch.rejects = [Reject(one.source, one.position, pseudonyms.text(one.cause)) for one in batch.rejects]
         if not signals:
-            return lambda: self._write(batch, 0, [], again)
+            return 0, lambda: self._write(batch, 0, [], again)
         if not text_sizes(signals).any():
-            return lambda: self._write(batch, len(signals), [signals], again)
+            return 0, lambda: self._write(batch, len(signals), [signals], again)
         unknown = ledger.fresh(self._store, signals, again=again).select(signals.column_names)
         has_text = text_sizes(unknown) > 0
         analysis = TableAnalysis(self._workers, self._setup, unknown.filter(has_text))
@@ -114,7 +115,7 @@ class Loader:
             tables = [unknown.filter(~has_text), *analysed]
             return self._write(batch, len(signals) - len(analysis.rejects), tables, again)
 
-        return finish
+        return analysis.tasks, finish
 
     def _write(self, batch: Batch, read: int, tables: list[pa.Table], again: bool) -> Counts:
         counts = Counts(rejected=len(batch.rejects), rejects=batch.rejects)

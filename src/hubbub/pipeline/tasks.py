@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hubbub.errors import HubbubError
-from hubbub.pipeline.analysing import GREETING, Setup, analyse_table
-from hubbub.pipeline.workers import TASK_SIZE, TEXT_OVERHEAD, Workers, run_tasks
+from hubbub.pipeline.analysing import GREETING, Setup, analyse_table, reads_raw
+from hubbub.pipeline.workers import Workers, run_tasks, task_slices
 from hubbub.signal import SIGNAL_SCHEMA, Reject, signal_table
 
-# At most. The tasks of a large batch are larger, since each has a fixed cost.
-TASKS_IN_A_BATCH = 30
+# In bytes. Below this, sending the raw records costs less than finding out whether they are needed.
+_RAW_WORTH_LEAVING = 2_000_000
 # A worker can also die of another task, or of nothing that it was given.
 _TRIES_ALONE = 2
 
@@ -37,13 +37,17 @@ class TableAnalysis:
         copies = signals["text"].combine_chunks().dictionary_encode()
         if len(copies.dictionary) < len(signals):
             signals = signals.take(pc.sort_indices(copies.indices))
+        self._sent = SIGNAL_SCHEMA.names
+        if signals["raw"].nbytes > _RAW_WORTH_LEAVING and not reads_raw(setup):
+            self._sent.remove("raw")
         sizes = text_sizes(signals)
-        work = sizes + TEXT_OVERHEAD
-        task_of_row = np.cumsum(work) // max(TASK_SIZE, work.sum() // TASKS_IN_A_BATCH)
-        cuts = np.split(np.arange(len(signals)), np.flatnonzero(np.diff(task_of_row)) + 1)
-        self._parts = [signals.slice(rows[0], len(rows)) for rows in cuts if len(rows)]
+        self._parts = [signals[rows] for rows in task_slices(sizes, workers)]
         self._futures = self._start(self._parts, int(sizes.sum()))
         self.rejects: list[Reject] = []
+
+    @property
+    def tasks(self) -> int:
+        return len(self._parts)
 
     def rows(self) -> list[pa.Table]:
         """Waits for the signals with their analysis: one table, or none."""
@@ -52,7 +56,7 @@ class TableAnalysis:
 
     def _start(self, parts: list[pa.Table], size: int = 0) -> list[Future[pa.Table]]:
         # Copies, because a slice would be sent with all of its parent's data.
-        tasks = ((self._setup, part.select(SIGNAL_SCHEMA.names).take(np.arange(len(part)))) for part in parts)
+        tasks = ((self._setup, part.select(self._sent).take(np.arange(len(part)))) for part in parts)
         return run_tasks(self._workers, size, analyse_table, tasks)
 
     def _check_analyser(self) -> None:

@@ -8,18 +8,19 @@ import msgspec
 
 from hubbub.analysis import Analysis
 from hubbub.pipeline.analysing import Setup, analyse_texts
-from hubbub.pipeline.workers import TASK_SIZE, TEXT_OVERHEAD, WORTH_STARTING, Workers, run_tasks
+from hubbub.pipeline.workers import MOST_SHARERS, TASK_SIZE, TEXT_OVERHEAD, Workers, run_tasks, task_slices
 
 _decode = msgspec.msgpack.Decoder(list[Analysis]).decode
 
 
 def analysed_groups(workers: Workers, setup: Setup, texts: Iterable[str]) -> Iterator[list[Analysis]]:
     pending: deque[list[Future[bytes]]] = deque()
-    for group in _groups(texts, 3 * WORTH_STARTING):
-        tasks = [(setup, part) for part in _groups(group, TASK_SIZE)]
-        pending.append(run_tasks(workers, sum(map(len, group)), analyse_texts, tasks))
+    for group in _groups(texts, TASK_SIZE * min(workers.count, MOST_SHARERS)):
+        sizes = list(map(len, group))
+        tasks = [(setup, group[part]) for part in task_slices(sizes, workers)]
+        pending.append(run_tasks(workers, sum(sizes), analyse_texts, tasks))
         # The later groups keep the workers busy while the caller deals with the first.
-        while sum(map(len, pending)) - len(pending[0]) > 4 * workers.count:
+        while sum(map(len, pending)) - len(pending[0]) >= 2 * workers.count:
             yield _gathered(pending.popleft())
     yield from map(_gathered, pending)
 
@@ -29,12 +30,13 @@ def _gathered(futures: list[Future[bytes]]) -> list[Analysis]:
 
 
 def _groups(texts: Iterable[str], size: int) -> Iterator[list[str]]:
-    group, total = [], 0
+    group: list[str] = []
+    total = 0
     for text in texts:
-        group.append(text)
-        total += len(text) + TEXT_OVERHEAD
-        if total >= size:
+        if group and total + len(text) + TEXT_OVERHEAD > size:
             yield group
             group, total = [], 0
+        group.append(text)
+        total += len(text) + TEXT_OVERHEAD
     if group:
         yield group

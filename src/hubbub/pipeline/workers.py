@@ -1,20 +1,27 @@
 """Worker processes on this machine, started when there is first enough to do."""
 
 import gc
+import math
 import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future
+from itertools import pairwise
 from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from hubbub.errors import HubbubError
 from hubbub.settings import Settings
 
 T = TypeVar("T")
-# One task for a worker, in bytes of text.
-TASK_SIZE = 12_000
+# One task for a worker, in bytes of text: about 400 posts, enough for the model to read many at once.
+TASK_SIZE = 56_000
+# Less work than that is still shared among so many workers, in tasks down to this size.
+MOST_SHARERS, _SMALLEST_TASK = 8, 4_000
 # What each text costs beyond its length, in the same unit.
 TEXT_OVERHEAD = 40
 # The least text, in bytes and over all calls, for which starting the processes pays.
@@ -45,6 +52,17 @@ def open_workers(settings: Settings) -> Workers:
 
         return DaskWorkers(settings.cluster)
     return LocalWorkers(settings.analysis.workers)
+
+
+def task_slices(sizes: ArrayLike, workers: Workers) -> list[slice]:
+    """Cuts texts of these sizes into equal tasks, the same number for each worker."""
+    work = np.cumsum(np.asarray(sizes, np.int64) + TEXT_OVERHEAD)
+    if not len(work):
+        return []
+    sharers = min(workers.count, MOST_SHARERS, math.ceil(work[-1] / _SMALLEST_TASK))
+    tasks = sharers * math.ceil(work[-1] / (sharers * TASK_SIZE))
+    cuts = {0, *np.searchsorted(work, np.linspace(0, work[-1], tasks + 1), "right").tolist()}
+    return [slice(*pair) for pair in pairwise(sorted(cuts))]
 
 
 def run_tasks(workers: Workers, size: int, work: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> list[Future[T]]:
