@@ -1,7 +1,7 @@
 """A table as BI and GIS tools read it: one plain value in each cell, as JSON, XML or GeoJSON."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date
 from typing import Any
 from xml.sax.saxutils import escape
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from hubbub.errors import UsageError
 from hubbub.table import Row, Table, to_json
 
+_SIDES = ("west", "south", "east", "north")
 _SEPARATOR = "; "
 # A map with more keys than this stays one column of JSON, since no tool wants thousands of columns.
 _MOST_KEYS = 200
@@ -76,15 +77,28 @@ def _xml_text(value: Any) -> str:
 
 
 def geojson_lines(table: Table) -> Iterator[str]:
-    """Takes a flat table. A row with no location is a feature with no geometry."""
-    if len(table) and not {"lat", "lon"} <= set(table.columns):
-        raise UsageError("GeoJSON needs the columns lat and lon. Use a search, a map, or SQL that selects them.")
+    """Takes a flat table."""
+    if len(table):
+        check_located(table.columns)
     yield '{"type":"FeatureCollection","features":'
-    yield from json_array(map(_feature, table))
+    yield from json_array(map(feature, table))
     yield "}"
 
 
-def _feature(row: Row) -> dict[str, Any]:
-    located = row["lat"] is not None and row["lon"] is not None
-    point = {"type": "Point", "coordinates": [row["lon"], row["lat"]]} if located else None
-    return {"type": "Feature", "geometry": point, "properties": row}
+def check_located(columns: Collection[str]) -> None:
+    if not any(set(names) <= set(columns) for names in (("lat", "lon"), _SIDES)):
+        raise UsageError("GeoJSON needs the columns lat and lon, or south, west, north and east.")
+
+
+def feature(row: Row) -> dict[str, Any]:
+    """A row with the four sides of a cell is a square, one with coordinates a point, and any other has no geometry."""
+    return {"type": "Feature", "geometry": _geometry(row), "properties": row}
+
+
+def _geometry(row: Row) -> dict[str, Any] | None:
+    west, south, east, north = sides = [row.get(side) for side in _SIDES]
+    if None not in sides:
+        ring = [[west, south], [east, south], [east, north], [west, north], [west, south]]
+        return {"type": "Polygon", "coordinates": [ring]}
+    point = [row.get("lon"), row.get("lat")]
+    return None if None in point else {"type": "Point", "coordinates": point}

@@ -17,7 +17,7 @@ from hubbub.export.hiding import _Rewritten
 from hubbub.resolve.pseudonyms import Pseudonyms
 from hubbub.signal import Signal, Stated
 from hubbub.table import spreadsheet_cell
-from hubbub.workspace import analytics
+from hubbub.workspace import saving
 from tests.conftest import missing
 from tests.export.samples import AWKWARD, LONG_ID, START, post, signals
 
@@ -91,7 +91,7 @@ def test_gdal_reads_points_and_the_grid(filled, tmp_path):
 
 
 def test_a_saved_query_is_never_cut_in_silence(filled, tmp_path, monkeypatch):
-    monkeypatch.setitem(analytics._LIMITS, "map", 1)
+    monkeypatch.setitem(saving._MOST_ROWS, "map", 1)
     with pytest.raises(UsageError, match="more than 1 rows"):
         filled.export(tmp_path, saved="sentiment-grid")
 

@@ -232,6 +232,14 @@ def test_a_measure_is_split_by_the_values_that_its_query_names(world, field):
     assert len(ws.measure("count()", f"{top[0]['clause']} OR -type:tick", by=[field])) == len(top)
 
 
+def test_a_screen_is_the_same_without_the_memory_for_a_copy(world, monkeypatch):
+    ws, _ = world
+    asked = {"since": "2026-04-03", "filters": ["line:north"], "facets": ["line", "group"], "zoom": 0}
+    copied = ws.discover(**asked)
+    monkeypatch.setattr("hubbub.query.copying._MEMORY_SHARE", 1e-9)
+    assert ws.discover(**asked) == copied
+
+
 def test_types_of_name_that_are_counted_together_keep_their_own_rankings(world, monkeypatch):
     ws, _ = world
     names = ["organization", "person", "place"]

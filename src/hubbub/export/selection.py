@@ -32,7 +32,7 @@ _EXPRESSIONS = list(dict.fromkeys(column.sql for columns in _WANTED.values() for
 
 def snapshot(store: Store, sql: str, parameters: Mapping[str, Any]) -> Iterator[pa.Table]:
     """Starts between two writes, so that it cannot see an edited signal both at its old time and at its new one."""
-    with closing(store.stream(sql, parameters)) as pieces:  # type: ignore[type-var]
+    with closing(store.stream(sql, parameters)) as pieces:
         with writing(store):
             first = list(islice(pieces, 1))
         yield from filter(len, chain(first, pieces))

@@ -9,7 +9,8 @@ import pyarrow as pa
 from hubbub.errors import UsageError
 from hubbub.query.buckets import Buckets
 from hubbub.query.conditions import Condition
-from hubbub.query.fields import TONES, Field, find_field
+from hubbub.query.field import Field
+from hubbub.query.fields import TONES, find_field
 from hubbub.query.matches import Matches
 from hubbub.query.models import Aggregate
 from hubbub.query.periods import Period
@@ -58,10 +59,10 @@ class Measured:
         self._part = Condition(request, aggregate.part)
         self._numbers = []
         if aggregate.function == "price":
-            self._numbers = [_price(request)]
+            self._numbers = [_first_known(request, PRICE_METRICS) or "CAST(NULL, 'Nullable(Float64)')"]
         elif aggregate.function in _OF_NUMBERS:
             self._numbers = [_number(request, field) for field in self._fields]
-        elif any(field.kind in ("text", "time", "place") for field in self._fields):
+        elif not all(field.has_values for field in self._fields):
             raise UsageError(f"distinct cannot count the values of {self._fields[0].name}.")
         admits = bool(self._numbers) or any(field.admits_numbers for field in (*self._fields, *self._by))
         noise = question.noise or self._part.admits_noise
@@ -79,12 +80,8 @@ class Measured:
     @cached_property
     def reads_bars(self) -> bool:
         """Whether its numbers come from rows that have a closing price, as a day's volume does."""
-        request = self.matches.request
-        known = {metric.lower() for metric in request.catalog.metrics}
-        closes = [find_field(request, f"metric.{name}").key for name in known & set(PRICE_METRICS) if "close" in name]
-        if not (self._numbers and closes):
-            return False
-        return bool(self.matches.where(f"isNotNull(coalesce({', '.join(closes)}))").totals.total)
+        close = _first_known(self.matches.request, [name for name in PRICE_METRICS if "close" in name])
+        return bool(self._numbers and close and self.matches.where(f"isNotNull({close})").totals.total)
 
     def values(self, buckets: Buckets | None, period: Period) -> pa.Table:
         """Columns `start`, `value`, and for each field that it is split by, `folded_N` and `shown_N`."""
@@ -167,7 +164,8 @@ def _number(request: Request, field: Field) -> str:
     return field.key
 
 
-def _price(request: Request) -> str:
+def _first_known(request: Request, metrics: Sequence[str]) -> str:
+    """SQL for the first of them that a row has; empty if no row has any."""
     known = {metric.lower() for metric in request.catalog.metrics}
-    keys = [find_field(request, f"metric.{name}").key for name in PRICE_METRICS if name in known]
-    return f"coalesce({', '.join(keys)})" if keys else "CAST(NULL, 'Nullable(Float64)')"
+    keys = [find_field(request, f"metric.{name}").key for name in metrics if name in known]
+    return f"coalesce({', '.join(keys)})" if keys else ""

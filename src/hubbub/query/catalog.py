@@ -7,7 +7,7 @@ import msgspec
 from hubbub.store import Store
 
 # Reading this many rows is slow enough that the next process should not have to do it again.
-_WORTH_KEEPING = 500_000
+_WORTH_KEEPING = 50_000
 
 # The ledger is written last, so every row up to its latest entry can be seen.
 WRITTEN_MARK = """

@@ -1,12 +1,12 @@
 """Counts and sentiment by time, by hour of the week, and by map cell."""
 
 from hubbub.query.buckets import Buckets
-from hubbub.query.conditions import box_test
 from hubbub.query.fields import TONES, WEEKDAYS
 from hubbub.query.matches import Matches, net_sentiment
 from hubbub.query.request import between
 from hubbub.query.results import NUMBER, SENTIMENT, TEXT, WHOLE, table_of, time_type
 from hubbub.query.syntax import clause
+from hubbub.query.values import box_test
 from hubbub.table import Table
 
 MAX_CELLS = 100_000

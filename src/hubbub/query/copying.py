@@ -5,13 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from hubbub.errors import StoreError
 from hubbub.query.matches import COPY, Matches
 from hubbub.query.periods import Period
 from hubbub.store.connection import Connection
 
 T = TypeVar("T")
-# Past this many rows, a copy takes more memory and time than reading the table again.
-_MOST_COPIED = 1_000_000
+_MOST_ROWS = 5_000_000
+# Of the store's memory. Without a copy the table is read again for each query, which is only slower.
+_MEMORY_SHARE = 0.15
 _COLUMN = re.compile(
     r"`[\w.]+`|\b(?:id|source|type|time|author|lang|url|sentiment|strength|noise|country|place|lat|lon|score"
     r"|sarcastic|intents|tags|metrics|fingerprint|\w+_codes)\b"
@@ -23,22 +25,27 @@ def from_a_copy(
 ) -> T:
     """`uses` is SQL that names the columns. `work` may reach back to `period`, and do without `loose` conditions."""
     request, flags = matches.request, {sql: f"passes_{n}" for n, sql in enumerate(dict.fromkeys(loose))}
-    wide = replace(matches.without(loose), period=period or matches.period, noise=True)
-    if not wide.conditions or matches.without(loose).totals.total >= _MOST_COPIED:
+    wide = matches.without(loose)
+    if wide.totals.total > _MOST_ROWS:
         return work(matches)
+    # Noise is needed only to say how much is hidden, and without loose conditions that has just been counted.
+    wide = replace(wide, period=period or wide.period, noise=wide.noise or bool(loose))
     columns = [*dict.fromkeys(_COLUMN.findall(f"time noise sentiment {uses}")), "unit"]
     columns += [f"{sql} AS {flag}" for sql, flag in flags.items()]
     sql = (
-        f"CREATE OR REPLACE TEMPORARY TABLE {COPY} ENGINE = Memory AS "
-        f"SELECT {', '.join(columns)} FROM {wide.rows} LIMIT {_MOST_COPIED}"
+        f"CREATE OR REPLACE TEMPORARY TABLE {COPY} ENGINE = Memory AS SELECT {', '.join(columns)} FROM {wide.rows} "
+        f"SETTINGS max_memory_usage = {int(request.settings.store.memory_mb * 1e6 * _MEMORY_SHARE)}"
     )
 
     def on_one(connection: Connection) -> T:
-        connection.command(sql, request.parameters(sql))
+        try:
+            connection.command(sql, request.parameters(sql))
+        except StoreError:  # a fault other than a lack of memory will show itself again
+            connection.command(f"DROP TEMPORARY TABLE IF EXISTS {COPY}")
+            return work(matches)
         request.reader = connection
         try:
-            whole = request.column(f"SELECT count() FROM {COPY}")[0] < _MOST_COPIED
-            return work(replace(matches, copied=dict.fromkeys(wide.conditions, "1") | flags) if whole else matches)
+            return work(replace(matches, copied=dict.fromkeys(wide.conditions, "1") | flags))
         finally:
             request.reader = request.store
             connection.command(f"DROP TEMPORARY TABLE {COPY}")

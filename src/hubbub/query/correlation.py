@@ -45,8 +45,7 @@ def correlate(question: Question, pair: list[Expression], names: list[str], ever
                 values[side], treated[side] = statistics.changes(one), "changes"
         points = [{"time": question.request.local(time)} for time in series.times]  # type: ignore[dict-item]
     found = statistics.correlations(values[0], values[1], lags, ordered=not question.by)
-    tested = [one for one in found if one.p is not None]
-    best = min(tested, key=lambda one: (one.p, -abs(one.pearson or 0)), default=None)
+    best = _strongest(found)
     paired = np.flatnonzero(~np.isnan(values[0] + values[1]))[-_MOST_POINTS:]
     described = [
         name if how == "as it is" else f"the {how} of {name}" for name, how in zip(names, treated, strict=True)
@@ -61,6 +60,14 @@ def correlate(question: Question, pair: list[Expression], names: list[str], ever
         "points": [points[at] | {"a": float(values[0][at]), "b": float(values[1][at])} for at in paired],
     }
     return table_of(map(asdict, found), _COLUMNS, about)
+
+
+def _strongest(found: list[Correlation]) -> Correlation | None:
+    """Of the significant lags, that with the largest coefficient; failing those, the nearest to being significant."""
+    if significant := [one for one in found if one.significant]:
+        return max(significant, key=lambda one: abs(one.pearson or 0))
+    tested = [one for one in found if one.p is not None]
+    return min(tested, key=lambda one: (one.p, -abs(one.pearson or 0)), default=None)
 
 
 def _as_returns(question: Question, expression: Expression) -> Expression | None:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from hubbub.query.fields import NAMED_TYPES, TONES, Field
+from hubbub.query.field import Field
+from hubbub.query.fields import NAMED_TYPES, TONES
 from hubbub.query.matches import Matches
 from hubbub.query.request import Request
 from hubbub.query.words import fold_sql

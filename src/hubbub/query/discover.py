@@ -7,7 +7,8 @@ from hubbub.query import charts, facets, hits
 from hubbub.query.conditions import Condition
 from hubbub.query.copying import from_a_copy
 from hubbub.query.counting import Together
-from hubbub.query.fields import Field, find_field
+from hubbub.query.field import Field
+from hubbub.query.fields import find_field
 from hubbub.query.matches import Matches
 from hubbub.query.periods import Period
 from hubbub.query.request import Request

@@ -5,14 +5,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from hubbub.errors import UsageError
-from hubbub.query.conditions import element_test
 from hubbub.query.counting import Together, value_counts
-from hubbub.query.fields import TONES, Field, find_field
+from hubbub.query.field import Field
+from hubbub.query.fields import TONES, find_field
 from hubbub.query.matches import Matches, net_sentiment
 from hubbub.query.periods import EARLIEST, INSTANT, Period, time_sql
 from hubbub.query.request import Request, between, one_of
 from hubbub.query.results import NUMBER, SENTIMENT, TEXT, WHOLE, table_of
 from hubbub.query.syntax import Term, clause
+from hubbub.query.values import element_test
 from hubbub.query.words import fold, fold_sql
 from hubbub.table import Row, Table
 
@@ -65,7 +66,7 @@ def top_of_each(
     one_of("by", by, RANKINGS)
     between("limit", limit, 1, MAX_VALUES)
     field = together.field
-    if field.kind in ("text", "time", "place"):
+    if not field.has_values:
         advice = {"text": "topics", "time": "hour or weekday", "place": "location"}[field.kind]
         raise UsageError(f"{field.name} has no values to rank. Try {advice}.")
     request, total = matches.request, matches.totals.total

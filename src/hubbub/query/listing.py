@@ -2,7 +2,8 @@
 
 import pyarrow as pa
 
-from hubbub.query.fields import Field, built_in_names, find_field, own_names
+from hubbub.query.field import Field
+from hubbub.query.fields import built_in_names, find_field, own_names
 from hubbub.query.request import Request
 from hubbub.query.results import TEXT, table_of
 from hubbub.table import Table

@@ -35,7 +35,7 @@ class Series:
 class Measures:
     def __init__(self, question: Question, expressions: Sequence[Expression]) -> None:
         for field in question.by:
-            if field.kind in ("text", "time", "place"):
+            if not field.has_values:
                 raise UsageError(f"A measure cannot be split by {field.name}.")
         self._question, self._expressions = question, expressions
         wanted = dict.fromkeys(one for expression in expressions for one in aggregates(expression))

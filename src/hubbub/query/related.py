@@ -9,7 +9,8 @@ import pyarrow as pa
 from hubbub.errors import UsageError
 from hubbub.query.copying import from_a_copy
 from hubbub.query.counting import Together, only_values, value_counts
-from hubbub.query.fields import NAMED_TYPES, NESTED, Field, mentions_only
+from hubbub.query.field import NESTED, Field
+from hubbub.query.fields import NAMED_TYPES, mentions_only
 from hubbub.query.hits import rows_at
 from hubbub.query.matches import Matches, net_sentiment
 from hubbub.query.request import between, one_of

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from hubbub.errors import UsageError
-from hubbub.query.conditions import quickest_test
-from hubbub.query.fields import NESTED, Field, find_field, mentions_only
+from hubbub.query.field import NESTED, Field
+from hubbub.query.fields import find_field, mentions_only
 from hubbub.query.request import Request
 from hubbub.query.syntax import QueryError, Term, parse
+from hubbub.query.values import quickest_test
 
 _MARKED = {"#": "hashtag", "@": "handle"}
 

@@ -22,7 +22,7 @@ def purge(store: Store, forget: Callable[[], None], *, wait: bool = False) -> No
     The engine removes the replaced files within seconds, or when it next starts; `wait` sees that through.
     """
     with store.lock("purge"):
-        if due := store.state.get("store", "purge_due", bool):
+        if store.state.get("store", "purge_due", bool):
             began = store.value("SELECT max(written_at) FROM ledger WHERE deleted")
             # A merge keeps the tombstone, which holds no text, and drops the row under it.
             for month in store.query(_MONTHS_WITH_DELETED_TEXT)["month"].to_pylist():
@@ -30,7 +30,7 @@ def purge(store: Store, forget: Callable[[], None], *, wait: bool = False) -> No
             forget()
             with writing(store):
                 if began == store.value("SELECT max(written_at) FROM ledger WHERE deleted"):
-                    store.state.put("store", "purge_due", not due)
+                    store.state.put("store", "purge_due", False)
     deadline = time.monotonic() + _WAIT_SECONDS
     while wait and store.value(_OLD_PARTS) and time.monotonic() < deadline:
         time.sleep(0.2)

@@ -20,6 +20,7 @@ from hubbub.export.selection import Selection
 from hubbub.query.results import in_zone
 from hubbub.store import Store
 from hubbub.table import Table
+from hubbub.table_forms import check_located
 
 WRITERS: dict[str, type[Writer]] = {
     "csv": Csv,
@@ -59,8 +60,8 @@ class Files:
             return self._write({one.name: self._for_files(one.schema.empty_table()).schema for one in layouts}, pieces)
 
     def of_result(self, result: Result) -> Table:
-        if self._form == "geojson" and not GeoJson.can_locate(result.schema):
-            raise UsageError("GeoJSON needs the columns lat and lon, or south, west, north and east.")
+        if self._form == "geojson":
+            check_located(result.schema.names)
         return self._write({result.name: result.schema}, ((result.name, piece) for piece in result.pieces))
 
     def _for_files(self, rows: pa.Table) -> pa.Table:

@@ -3,7 +3,6 @@
 import codecs
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,9 +11,9 @@ import pyarrow.parquet
 
 from hubbub.export.layout import TEXT
 from hubbub.export.results import plain
-from hubbub.table import Row, Table, spreadsheet_cell, to_json
+from hubbub.table import Table, spreadsheet_cell, to_json
+from hubbub.table_forms import feature
 
-_SIDES = ("west", "south", "east", "north")
 _ROWS_IN_A_GROUP = 100_000
 
 
@@ -82,32 +81,16 @@ class JsonLines(Writer):
 
 
 class GeoJson(Writer):
-    """A row with the four sides of a cell is a square, one with coordinates a point, and any other has no geometry."""
-
     def __init__(self, path: Path, name: str, schema: pa.Schema) -> None:
         self._file = path.open("w", encoding="utf-8")
         self._file.write(f'{{"type":"FeatureCollection","name":{to_json(name)},"features":[')
         self._separator = "\n"
 
-    @staticmethod
-    def can_locate(schema: pa.Schema) -> bool:
-        return any(set(names) <= set(schema.names) for names in (("lat", "lon"), _SIDES))
-
     def write(self, rows: pa.Table) -> None:
         for row in Table(plain(rows)):
-            feature = {"type": "Feature", "geometry": _geometry(row), "properties": row}
-            self._file.write(self._separator + to_json(feature))
+            self._file.write(self._separator + to_json(feature(row)))
             self._separator = ",\n"
 
     def close(self) -> None:
         self._file.write("\n]}\n")
         self._file.close()
-
-
-def _geometry(row: Row) -> dict[str, Any] | None:
-    west, south, east, north = sides = [row.get(side) for side in _SIDES]
-    if None not in sides:
-        ring = [[west, south], [east, south], [east, north], [west, north], [west, south]]
-        return {"type": "Polygon", "coordinates": [ring]}
-    point = [row.get("lon"), row.get("lat")]
-    return None if None in point else {"type": "Point", "coordinates": point}
