@@ -13,7 +13,7 @@ from hubbub.text.analyser import Analyser
 from hubbub.text.model import Model, Output
 
 # About as many posts as a worker gets at once.
-_BATCH = 80
+_BATCH = 400
 _POSTS_TO_AN_ARTICLE = 20
 
 
