@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import pyarrow as pa
 import typer
 
 from benchmarks.processes import HUBBUB, measure
-from benchmarks.synthetic import fill
+from benchmarks.synthetic import Stores, filled_folder
 from hubbub import Workspace
 from hubbub.export import star
 from hubbub.export.dimensions import Dimensions
@@ -64,18 +63,17 @@ def _copy(connection: psycopg.Connection, folder: Path, *, keys: bool) -> float:
     return seconds
 
 
-def main(signals: int = 1_000_000, dlt: bool = True) -> None:
+def main(signals: int = 1_000_000, dlt: bool = True, stores: Stores = None) -> None:
     os.environ |= {"RUNTIME__DLTHUB_TELEMETRY": "false"}
-    with tempfile.TemporaryDirectory() as name, postgresql_server() as address:
-        folder, url = Path(name), address.replace("+psycopg", "")
+    with filled_folder(signals, stores) as workspace, postgresql_server() as address:
+        folder, url = workspace.parent, address.replace("+psycopg", "")
         connection = psycopg.connect(url, autocommit=True)
-        export = (*HUBBUB, "-w", folder / "workspace", "export", url)
-        with Workspace(folder / "workspace") as ws:
-            fill(ws, signals)
+        export = (*HUBBUB, "-w", workspace, "export", url)
+        with Workspace(workspace) as ws:
             ws.store.command("OPTIMIZE TABLE signal_rows FINAL")  # so that no merge runs beside the export
         first = measure(*export)
         times = {"`hubbub export`, the whole command, with keys and indexes": first.seconds}
-        with Workspace(folder / "workspace") as ws:
+        with Workspace(workspace) as ws:
             _save_rows(ws, connection, folder)
         times["`COPY` of ready files, into tables with no keys"] = _copy(connection, folder, keys=False)
         times["`COPY` of ready files, into tables with the same indexes"] = _copy(connection, folder, keys=True)
@@ -85,7 +83,7 @@ def main(signals: int = 1_000_000, dlt: bool = True) -> None:
                 sys.executable, "-c", _DLT, url, folder
             ).seconds
             assert connection.execute("SELECT count(*) FROM dlt.signals").fetchone()[0] == signals
-        with Workspace(folder / "workspace") as ws:
+        with Workspace(workspace) as ws:
             gone = ws.sql("SELECT id FROM signals ORDER BY time DESC LIMIT 100").column("id")
             ws.put([*map(Deletion, gone), *(Signal(id=f"new:{n}", source="new", type="tick") for n in range(1_000))])
         times["`hubbub export` again, after 1,000 new signals and 100 deletes"] = measure(*export).seconds

@@ -33,6 +33,8 @@ class Mirror:
         self._database = database
         self._dimensions: Dimensions | None = None
         self._written, self._removed = Counter[str](), Counter[str]()
+        # For each dimension, the keys that removed rows held.
+        self._released: dict[str, set[int | None]] = {dimension.name: set() for dimension in star.DIMENSIONS}
 
     def of_selection(self, selection: Selection, replace: bool) -> Table:
         database = self._database
@@ -83,8 +85,8 @@ class Mirror:
         rows = self._select("signal_key, checksum", "date_key", days)
         return pa.table([[row[0] for row in rows], [row[1] for row in rows]], schema=_CHECKSUMS)
 
-    def _select(self, columns: str, key: str, values: Sequence[int]) -> list[tuple[Any, ...]]:
-        statements = self._database.with_keys(f"SELECT {columns} FROM {self._database.table('signals')}", key, values)
+    def _select(self, columns: str, key: str, values: Sequence[int], table: str = "signals") -> list[tuple[Any, ...]]:
+        statements = self._database.with_keys(f"SELECT {columns} FROM {self._database.table(table)}", key, values)
         return [row for sql in statements for row in self._database.rows(sql)]
 
     def _write(self, all_frames: Generator[Frames, None, None], replacing: bool = True) -> None:
@@ -112,6 +114,9 @@ class Mirror:
                     self._written[layout.name] += count
 
     def _remove(self, keys: Sequence[int]) -> None:
+        for dimension in star.DIMENSIONS:
+            held = self._select(dimension.key[0], "signal_key", keys, dimension.found_in)
+            self._released[dimension.name].update(row[0] for row in held)
         for layout in (*reversed(star.PARTS), star.SIGNALS):
             everything = f"DELETE FROM {self._database.table(layout.name)}"
             self._delete(layout, self._database.with_keys(everything, "signal_key", keys))
@@ -122,7 +127,9 @@ class Mirror:
         for dimension in star.DIMENSIONS:
             own, key = table(dimension.name), dimension.key[0]
             used = f"SELECT 1 FROM {table(dimension.found_in)} AS used WHERE used.{key} = {own}.{key}"
-            self._delete(dimension, [f"DELETE FROM {own} WHERE NOT EXISTS ({used})"])
+            released = [one for one in self._released[dimension.name] if one is not None]
+            statements = self._database.with_keys(f"DELETE FROM {own}", key, released)
+            self._delete(dimension, (f"{sql} AND NOT EXISTS ({used})" for sql in statements))
         first, last = self._database.rows(f"SELECT min(date_key), max(date_key) FROM {table('signals')}")[0]
         self._delete(
             star.DATES, [f"DELETE FROM {table('dates')} WHERE date_key NOT BETWEEN {first or 0} AND {last or 0}"]
