@@ -1,6 +1,7 @@
 """The embedded engine, inside the one process that owns the workspace's data."""
 
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from html import escape
@@ -11,11 +12,17 @@ from urllib.parse import urlencode
 import chdb
 import pyarrow as pa
 
+from hubbub.errors import StoreError
 from hubbub.settings.store import StoreSettings
 from hubbub.store.connection import DATABASE, SESSION_SETTINGS, explained
 
 _STREAMED_ROWS = 20_000
 _ESCAPES = str.maketrans({character: "\\" + character for character in "\\'`\t\n"})
+_FAILED_WRITES = "SELECT sum(value) FROM system.events WHERE event = 'WriteBufferFromFileDescriptorWriteFailed'"
+_INSERTED_PARTS = """
+SELECT name FROM system.parts WHERE database = currentDatabase() AND table = {table:String} AND active
+    AND min_block_number = max_block_number AND modification_time >= {since:UInt32} - 1
+"""
 
 _CONFIG = """<clickhouse>
   <users_config>{folder}/users.xml</users_config>
@@ -65,6 +72,8 @@ _USERS = """<clickhouse>
 
 class Engine:
     def __init__(self, folder: Path, settings: StoreSettings) -> None:
+        # As of the last insert.
+        self.failed_writes = 0
         self._path = str((folder / "store").resolve())
         password, memory = secrets.token_hex(16), settings.memory_mb * 1_000_000
         config = folder.resolve() / "engine.xml"
@@ -89,7 +98,7 @@ class Engine:
         return chdb.connect(f"{self._path}?{urlencode(self._options[sandboxed])}")
 
     def client(self, *, sandboxed: bool = False) -> "EngineClient":
-        return EngineClient(self._session(sandboxed))
+        return EngineClient(self._session(sandboxed), self)
 
     def close(self) -> None:
         self._keeper.close()
@@ -99,8 +108,8 @@ class EngineClient:
     """clickhouse-connect can drive the engine too, but it adds a fifth to a small command's time, writes each insert
     to a temporary file, and holds a streamed result whole."""
 
-    def __init__(self, session: Any) -> None:
-        self._session = session
+    def __init__(self, session: Any, engine: Engine) -> None:
+        self._session, self._engine = session, engine
         session.query(f"USE {DATABASE}")
 
     def query_arrow(self, query: str, parameters: dict[str, Any]) -> pa.Table:
@@ -120,9 +129,21 @@ class EngineClient:
         with pa.ipc.new_stream(sink, rows.schema) as writer:
             writer.write_table(rows)
         columns = ", ".join(f"`{name.translate(_ESCAPES)}`" for name in rows.column_names)
+        failed_before, began = self._engine.failed_writes, int(time.time())
         with self._session.send_insert(f"INSERT INTO {table} ({columns})", "ArrowStream") as inserter:
             inserter.append(sink.getvalue().to_pybytes())
             inserter.finish()
+        # The engine refuses an insert that it has no room for, but when a write to a file fails it only counts that.
+        self._engine.failed_writes = failed = self.query_arrow(_FAILED_WRITES, {})[0][0].as_py()
+        if failed > failed_before:
+            self._drop_damaged_parts(table, began)
+            raise StoreError("The store failed: a file could not be written. Check the disk's space and quota.")
+
+    def _drop_damaged_parts(self, table: str, since: int) -> None:
+        for part in self.query_arrow(_INSERTED_PARTS, {"table": table, "since": since})[0].to_pylist():
+            check = f"CHECK TABLE {table} PART '{part}' SETTINGS check_query_single_value_result = 1"
+            if self._session.query(check).bytes().strip() == b"0":
+                self._session.query(f"ALTER TABLE {table} DROP PART '{part}'")
 
     def close(self) -> None:
         self._session.close()
