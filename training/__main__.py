@@ -4,73 +4,137 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
+import torch
 import typer
-from tokenizers import Tokenizer
+from safetensors.torch import load_file
 
-from hubbub.text.model import BUNDLED
-from training import calibration, labelling
-from training.export import read_back, write_model
-from training.fit import Schedule, fit, load_run
-from training.gold import load_examples
-from training.invented import invented_examples
-from training.pretrained import cut_vocabulary, load_pretrained
+from hubbub.text.heads import LANGUAGES
+from training import calibration, filling, labelling, preparing
+from training.batches import DEVICE, Corpus, encode_shards
+from training.export import write_model
+from training.fit import Schedule, fit
+from training.goals import Goals
+from training.network import Network, exit_depths
+from training.pretrained import cut_vocabulary, is_finished, load_weights, save_run
+from training.shards import find_shards, read_shard
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 Data = Annotated[Path, typer.Option(exists=True, file_okay=False, help="Folder of labelled sets.")]
+Work = Annotated[Path, typer.Option(file_okay=False, help="Folder of prepared texts, outside the repository.")]
 Run = Annotated[Path, typer.Argument(help="A run's folder, outside the repository. A stopped run resumes.")]
+Base = Annotated[str, typer.Option(help="A hub name, a run, a model's folder, or `bundled`.")]
+Languages = Annotated[list[str] | None, typer.Option("--language", help="Only texts in this language.")]
 ModelFolder = Annotated[Path, typer.Argument(help="A folder with model.onnx.")]
-_STUDENT_BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_ON_GPU = DEVICE.type == "cuda"
+_READ_TOGETHER = 32_768 if _ON_GPU else 1024
 
 
 @app.command()
-def teacher(run: Run, data: Data, base: str = "FacebookAI/roberta-base", steps: int = 1300, rate: float = 4e-5) -> None:
-    """Fine-tune a base-size teacher."""
-    schedule = Schedule(steps, batch_tokens=1024, rate=rate, hold=0.2, exit_weight=0.0)
-    fit(*load_pretrained(base), load_examples(data, "teacher"), schedule, run)
+def prepare(data: Data, work: Work, invented: Annotated[bool, typer.Option(help="Add ours.")] = True) -> None:
+    """Write the labelled texts under one set of conventions, and the texts and variants for teachers to label."""
+    preparing.prepare(data, work, invented)
 
 
 @app.command()
-def label(run: Run, data: Data, limit: Annotated[int | None, typer.Option(help="At most this many.")] = None) -> None:
-    """Have a teacher label texts."""
-    labelling.label(run, data, limit)
+def cut(run: Run, work: Work, base: Base, vocabulary: int = 31_000) -> None:
+    """Keep only the most useful pieces of a multilingual model's vocabulary."""
+    # Spanish and Portuguese are a small part of the texts, and would otherwise lose their pieces.
+    shards = find_shards(work / "pool", ["en", *["es", "pt"] * 4])
+    forms = (form for shard in shards for text in read_shard(shard) for form in text)
+    save_run(run, *cut_vocabulary(*load_weights(base), forms, vocabulary))
+
+
+@app.command()
+def fill(work: Work, base: Base, languages: Languages = None) -> None:
+    """Have a pretrained RoBERTa or XLM-R fill the gaps in the variants."""
+    filling.fill(base, find_shards(work / "gapped", languages or LANGUAGES), work / "pool", _READ_TOGETHER)
+
+
+@app.command()
+def teacher(
+    run: Run,
+    work: Work,
+    base: Base,
+    languages: Languages = None,
+    steps: int = 3000,
+    batch_tokens: int = 6144 if _ON_GPU else 1024,
+    rate: float = 3e-5,
+    seed: int = 1,
+) -> None:
+    """Fine-tune a teacher on the labelled texts."""
+    if not is_finished(run):
+        shards = find_shards(work / "gold", languages or LANGUAGES)
+        _train(run, base, shards, [], Schedule(steps, batch_tokens, rate, on_grid=False, seed=seed), [], dropout=0.1)
+
+
+@app.command()
+def label(run: Run, work: Work, languages: Languages = None) -> None:
+    """Have a teacher label the pool."""
+    labelling.label(run, find_shards(work / "pool", languages or LANGUAGES), _READ_TOGETHER)
 
 
 @app.command()
 def distil(
     run: Run,
-    data: Data,
-    base: Annotated[str, typer.Option(help="A hub name, a run, a model's folder, or `bundled`.")] = _STUDENT_BASE,
+    work: Work,
+    base: Base,
     teachers: Annotated[list[Path] | None, typer.Option("--teacher", help="A teacher's run, with labels.")] = None,
-    invented: Annotated[bool, typer.Option(help="Add the invented phrases.")] = True,
+    exits: Annotated[list[int] | None, typer.Option("--exit", help="A layer for an early exit; 4 if none.")] = None,
     steps: int = 3000,
-    batch_tokens: int = 2048,
+    batch_tokens: int = 24_576 if _ON_GPU else 2048,
     rate: float = 2e-4,
-    hold: Annotated[float, typer.Option(help="Share of the steps before the rate falls.")] = 0.3,
-    final_rate: Annotated[float, typer.Option(help="Share of the rate left at the end.")] = 0.0,
-    vocabulary: int = 31_000,
+    grid: Annotated[bool, typer.Option(help="Round as the int8 model will; slow on a CPU.")] = _ON_GPU,
     seed: int = 1,
 ) -> None:
-    """Train the student, on gold labels and any teachers' labels."""
-    examples, unlabelled = load_examples(data, "student"), labelling.unlabelled_examples(data)
-    start = BUNDLED if base == "bundled" else Path(base)
-    if (start / "model.onnx").exists():
-        weights, tokenizer = read_back(start / "model.onnx"), Tokenizer.from_file(str(start / "tokenizer.json"))
-    elif (start / "weights.safetensors").exists():
-        weights, tokenizer = load_run(start)
-    else:
-        # Spanish and Portuguese are a small part of the texts, and would otherwise lose their pieces.
-        texts = examples + unlabelled
-        forms = (form for text in texts for form in text.forms * (1 if text.lang == "en" else 4))
-        weights, tokenizer = cut_vocabulary(*load_pretrained(base), forms, vocabulary)
-    examples = labelling.with_soft_labels(examples, unlabelled, teachers or []) + labelling.ordinary_posts(unlabelled)
-    examples += invented_examples() if invented else []
-    fit(weights, tokenizer, examples, Schedule(steps, batch_tokens, rate, hold, final_rate, seed=seed), run)
+    """Train the student on the teachers' labels or, with no teacher, on the labelled texts."""
+    if not is_finished(run):
+        pool = labelling.labelled_shards(teachers or [], find_shards(work / "pool", LANGUAGES))
+        shards = pool if teachers else find_shards(work / "gold", LANGUAGES)
+        _train(run, base, shards, teachers or [], Schedule(steps, batch_tokens, rate, grid, seed), exits or [4])
+
+
+def _train(
+    run: Path,
+    base: str,
+    shards: list[Path],
+    teachers: list[Path],
+    schedule: Schedule,
+    exits: list[int],
+    dropout: float = 0.0,
+) -> None:
+    torch.manual_seed(schedule.seed)
+    weights, tokenizer = load_weights(base)
+    corpus = Corpus.joined(list(encode_shards(shards, tokenizer)))
+    goals = labelling.soft_goals(teachers, shards) if teachers else _gold_goals(shards)
+    network = Network(weights, exits, dropout)
+    fit(network, corpus, goals, schedule, run)
+    save_run(run, network.state_dict(), tokenizer)
+
+
+def _gold_goals(shards: list[Path]) -> Goals:
+    parts = [load_file(shard.with_suffix(".safetensors"), str(DEVICE)) for shard in shards]
+    return Goals(
+        *(torch.cat([part[name] for part in parts]) for name in ("messages", "words", "repeats", "log_priors"))
+    )
 
 
 @app.command()
-def export(run: Run, model: ModelFolder, name: Annotated[str, typer.Option(help="Recorded on each row.")]) -> None:
+def blend(run: Run, first: str, second: str, share: Annotated[float, typer.Option(help="Of the first.")] = 0.5) -> None:
+    """Average the weights of two runs, one of which grew from the other. The blend is often better than either."""
+    (weights, tokenizer), (others, _) = load_weights(first), load_weights(second)
+    save_run(run, {name: share * value + (1 - share) * others[name] for name, value in weights.items()}, tokenizer)
+
+
+@app.command()
+def export(
+    run: Run,
+    model: ModelFolder,
+    name: Annotated[str, typer.Option(help="Recorded on each row.")],
+    early_exit: Annotated[int | None, typer.Option("--exit", help="The layer for --fast; the first if none.")] = None,
+) -> None:
     """Write a run's weights as an int8 model."""
-    write_model(*load_run(run), model, name)
+    weights, tokenizer = load_weights(str(run))
+    write_model(weights, tokenizer, model, name, early_exit or exit_depths(weights)[0])
 
 
 @app.command()

@@ -10,22 +10,19 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from benchmarks.scores import f1, macro_f1, macro_recall, span_f1
+from benchmarks.scores import f1, macro_f1, span_f1
 from hubbub.text.heads import SENTIMENTS, WORD_HEADS
 from hubbub.text.model import Calibration, Floats, Manifest, Model
-from hubbub.text.reading import Reading, message_probabilities
+from hubbub.text.reading import Reading, add_passages, message_probabilities
 from hubbub.text.spans import entity_type, head_runs
 from training.examples import Row, read_rows
-from training.labelling import is_held_out, unlabelled_examples
 from training.sets import NAMES
+from training.unlabelled import is_held_out, unlabelled_examples
 
 log = logging.getLogger(__name__)
-_SENTIMENT_SETS = {
-    "sentiment/tweeteval_sentiment": macro_recall,
-    "sentiment/twitter_financial_news": macro_f1,
-    "sentiment/xlmt_pt": macro_f1,
-    "sentiment/tweets_uy": macro_f1,
-}
+_SENTIMENT_SETS = tuple(
+    f"sentiment/{name}" for name in ("tweeteval_sentiment", "twitter_financial_news", "xlmt_pt", "tweets_uy")
+)
 _IRONY_SETS = ("irony/tweeteval_irony", "irony/isarcasmeval_en")
 _ASPECT_SETS = ("aspects/mabsa_en", "aspects/mabsa_es", "aspects/mabsa_pt", "aspects/mams", "aspects/dmaste")
 _ENTITY_SETS = ("entities/wnut17", "entities/btc", "entities/uner_pt_bosque")
@@ -58,16 +55,21 @@ def calibrate(folder: Path, data: Path, limit: int) -> None:
 
 
 def _fit(model: Model, data: Path, limit: int) -> dict[str, Calibration]:
+    def read(texts: list[str]) -> list[Reading]:
+        readings = [Reading.of(text, None) for text in texts]
+        add_passages(readings, model)
+        return readings
+
     def dev(name: str, most: int = limit) -> _Dev:
         rows = [row for row in read_rows(data, name, "dev") if row["text"].strip()]
         rows = rows[:: max(1, len(rows) // most)]
-        return _Dev(rows, [Reading.of(row.get("text_no_tags") or row["text"], model) for row in rows])
+        return _Dev(rows, read([row.get("text_no_tags") or row["text"] for row in rows]))
 
-    stream = [Reading.of(post.text, model) for post in unlabelled_examples(data) if is_held_out(post) and post.words]
+    stream = read([post.text for post in unlabelled_examples(data) if is_held_out(post)][: 2 * limit])
     sentiment = {name: found for name in _SENTIMENT_SETS if (found := dev(name)).rows}
     return {
         "sentiment": _sentiment(sentiment),
-        "irony": _irony([dev(name) for name in _IRONY_SETS], _Dev([], stream[: 2 * limit])),
+        "irony": _irony([dev(name) for name in _IRONY_SETS], _Dev([], stream)),
         "complaint": Calibration(_temperature([dev("intent/complaints")], "complaint")),
         "aspect": _spans("aspect", [dev(name, limit // 3) for name in _ASPECT_SETS], _topic_score),
         "entity": _spans("entity", [dev(name, limit // 2) for name in _ENTITY_SETS], _entity_score),
@@ -88,7 +90,7 @@ def _sentiment(sets: dict[str, _Dev]) -> Calibration:
     logits = {name: found.logits("sentiment") * scale for name, found in sets.items()}
 
     def merit(bias: tuple[float, ...]) -> float:
-        scores = [_SENTIMENT_SETS[name](sets[name].labels, (logits[name] + bias).argmax(1).tolist()) for name in sets]
+        scores = [macro_f1(sets[name].labels, (logits[name] + bias).argmax(1).tolist()) for name in sets]
         # Small dev sets are noisy, so a shift has to earn its size.
         return float(np.mean(scores) - 0.5 * np.abs(bias).sum())
 

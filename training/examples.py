@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from hubbub.text.words import Span, model_forms, split_words
 
 Row = dict[str, Any]
+# A text's words as the model reads them.
+Forms = list[str]
+STAND_INS = frozenset([" @user", " http", " $X"])
 
 
 @dataclass
@@ -31,7 +34,7 @@ class Example:
     lang: str
     origin: str
     words: list[Span]
-    forms: list[str]
+    forms: Forms
     repeats: float = 0.0
     targets: list[Target] = field(default_factory=list)
 

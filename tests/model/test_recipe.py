@@ -3,7 +3,6 @@
 import gzip
 import importlib.util
 import json
-import shutil
 
 import pytest
 from typer.testing import CliRunner
@@ -31,12 +30,14 @@ def stage():
 
 @pytest.fixture
 def base(stage, tmp_path):
-    from transformers import BertConfig, BertModel, set_seed
+    from transformers import XLMRobertaConfig, XLMRobertaForMaskedLM, set_seed
 
     set_seed(1)
     size = {"hidden_size": 24, "intermediate_size": 96, "num_hidden_layers": 5, "num_attention_heads": 12}
-    BertModel(BertConfig(vocab_size=31_000, **size)).save_pretrained(tmp_path / "base")
-    shutil.copy(BUNDLED / "tokenizer.json", tmp_path / "base")
+    XLMRobertaForMaskedLM(XLMRobertaConfig(vocab_size=31_000, **size)).save_pretrained(tmp_path / "base")
+    tokenizer = json.loads((BUNDLED / "tokenizer.json").read_text())
+    tokenizer["model"]["vocab"][-1] = ["<mask>", 0.0]
+    (tmp_path / "base/tokenizer.json").write_text(json.dumps(tokenizer))
     return tmp_path / "base"
 
 
@@ -62,17 +63,27 @@ def data(tmp_path):
     return tmp_path / "data"
 
 
-def test_every_stage_runs_and_the_student_learns(stage, base, data, tmp_path):
-    teacher, student, model = (tmp_path / name for name in ("teacher", "student", "model"))
-    stage("teacher", teacher, "--data", data, "--base", base, "--steps", 3)
-    stage("label", teacher, "--data", data)
-    assert list(teacher.glob("labels-*.msgpack"))
-    distil = ["distil", student, "--data", data, "--base", base, "--teacher", teacher, "--vocabulary", 3000]
-    distil += ["--no-invented", "--rate", 5e-3, "--steps", 150]
+@pytest.fixture
+def work(stage, data, tmp_path):
+    stage("prepare", "--data", data, "--work", tmp_path / "work", "--no-invented")
+    return ["--work", tmp_path / "work"]
+
+
+def test_every_stage_runs_and_the_student_learns(stage, base, data, work, tmp_path):
+    small, teacher, student, model = (tmp_path / name for name in ("small", "teacher", "student", "model"))
+    stage("cut", small, *work, "--base", base, "--vocabulary", 3000)
+    stage("fill", *work, "--base", small)
+    filled = [path.read_text() for path in (tmp_path / "work/pool").glob("*-filled.txt")]
+    assert filled and not any("<mask>" in text for text in filled)
+
+    quickly = ["--base", small, "--rate", 5e-3, "--steps", 200, "--batch-tokens", 128]
+    stage("teacher", teacher, *work, *quickly)
+    stage("label", teacher, *work)
+    distil = ["distil", student, *work, *quickly, "--teacher", teacher]
     stage(*distil)
     finished = (student / "weights.safetensors").stat().st_mtime_ns
     stage(*distil)
-    assert (student / "weights.safetensors").stat().st_mtime_ns == finished  # resumed, with nothing left to do
+    assert (student / "weights.safetensors").stat().st_mtime_ns == finished
 
     stage("export", student, model, "--name", "tiny")
     stage("calibrate", model, "--data", data)
@@ -80,10 +91,39 @@ def test_every_stage_runs_and_the_student_learns(stage, base, data, tmp_path):
     assert "| Names: WNUT17, span F1 | 63 | 100.0 | 100.0 |" in stage("score", model, "--data", data)
 
 
-def test_training_can_start_again_from_the_shipped_file(stage, data, tmp_path):
-    stage("distil", tmp_path / "run", "--data", data, "--base", "bundled", "--no-invented", "--steps", 1, "--rate", 0)
-    stage("export", tmp_path / "run", tmp_path / "model", "--name", "again")
+def test_a_stopped_run_resumes_where_it_was(stage, base, work, tmp_path, monkeypatch):
+    from safetensors.torch import load_file
+
+    from training import fit
+
+    options = [*work, "--base", base, "--steps", 6, "--batch-tokens", 128]
+    stage("distil", tmp_path / "whole", *options)
+    factor = fit.Schedule.factor
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(fit, "_CHECKPOINT_SECONDS", 0)
+        patch.setattr(fit.Schedule, "factor", lambda self, step: factor(self, step) / (step != 3))
+        stage("distil", tmp_path / "stopped", *options)
+    assert (tmp_path / "stopped/checkpoint.pt").exists()
+    stage("distil", tmp_path / "stopped", *options)
+    whole, stopped = (load_file(tmp_path / name / "weights.safetensors") for name in ("whole", "stopped"))
+    assert all(whole[name].equal(stopped[name]) for name in whole)
+
+
+def test_training_can_start_again_from_the_shipped_file(stage, work, tmp_path):
+    stage("distil", tmp_path / "run", *work, "--base", "bundled", "--steps", 1, "--rate", 0, "--batch-tokens", 128)
+    stage("blend", tmp_path / "blend", tmp_path / "run", "bundled")
+    stage("export", tmp_path / "blend", tmp_path / "model", "--name", "again")
     words = [" " + word for word in TEXTS["negative"].split()]
     shipped, again = (Model(folder, calibrated=False).read([words])[0].mean for folder in (BUNDLED, tmp_path / "model"))
     assert again == pytest.approx(shipped, abs=0.1)
     assert (BUNDLED / "model.onnx").stat().st_size <= 35_000_000
+
+
+def test_the_invented_texts_are_well_formed(stage):
+    from training.invented import invented_rows
+    from training.sets import SETS
+
+    rows = [row for one in SETS if one.path.startswith("invented/") for row in invented_rows(one.path.split("/")[1])]
+    marks = [(row["text"], mark) for row in rows for mark in row["targets"] + row["entities"]]
+    assert marks and all(text[mark["start"] : mark["end"]] == mark["text"] for text, mark in marks)
+    assert not any(set(row["text"]) & set("[]{}") for row in rows)

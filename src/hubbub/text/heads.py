@@ -20,7 +20,6 @@ def _columns(**widths: int) -> dict[str, slice]:
 MESSAGE_HEADS = _columns(sentiment=3, irony=2, complaint=2, language=len(LANGUAGES))
 WORD_HEADS = _columns(entity=1 + 2 * len(ENTITY_TYPES), aspect=3, opinion=3, polarity=3, word_class=len(WORD_CLASSES))
 HEADS = MESSAGE_HEADS | WORD_HEADS
-EXIT_LAYER = 4
 
 _SPELLINGS = (
     "negative neg bad bearish negativo negativa",
