@@ -23,7 +23,7 @@ Floats = NDArray[np.float32]
 _Encoded = tuple[tuple[int, ...], tuple[int, ...]]
 _GPU = "CUDAExecutionProvider"
 # On a CPU, a larger batch outgrows the cache.
-_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1, 16_384
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 400, 16_384
 _REMEMBERED = 8192
 
 
@@ -70,7 +70,8 @@ class _Softmax:
 
     def __init__(self, heads: dict[str, slice], calibrations: dict[str, Calibration]) -> None:
         width = max(columns.stop for columns in heads.values())
-        self._scale, self._bias = np.ones(width, np.float32), np.zeros(width, np.float32)
+        self._scale: Floats = np.ones(width, np.float32)
+        self._bias: Floats = np.zeros(width, np.float32)
         self._starts = [columns.start for columns in heads.values()]
         self._head_of = np.zeros(width, np.intp)
         for number, (head, columns) in enumerate(heads.items()):
@@ -96,7 +97,7 @@ class Model:
         self._fast = np.array(fast)
         self._refinements: list[Refinement] = []
         self._session = _open_session(folder / "model.onnx")
-        self.on_gpu = _GPU in self._session.get_providers()
+        self._batch_tokens = _GPU_BATCH_TOKENS if _GPU in self._session.get_providers() else _CPU_BATCH_TOKENS
         # Reposts, and posts that differ only in their links and handles, have the same ids.
         self._recent: dict[_Encoded, Output] = {}
 
@@ -120,9 +121,7 @@ class Model:
     def _batches(self, passages: set[_Encoded]) -> Iterator[list[_Encoded]]:
         for length, same_length in groupby(sorted(passages, key=_length), _length):
             group = list(same_length)
-            count = min(
-                len(group), 1 + len(group) * length // (_GPU_BATCH_TOKENS if self.on_gpu else _CPU_BATCH_TOKENS)
-            )
+            count = 1 + len(group) * length // self._batch_tokens
             yield from (group[start::count] for start in range(count))
 
     def _run(self, batch: list[_Encoded]) -> Iterator[Output]:
@@ -130,7 +129,7 @@ class Model:
         messages, tokens, means = self._session.run(None, {"ids": ids, "fast": self._fast})
         rows = [row for row, (_, firsts) in enumerate(batch) for _ in firsts]
         words = self._words(tokens[rows, [first for _, firsts in batch for first in firsts]])
-        messages, means = self._message(messages.reshape(len(batch), -1)), means.reshape(len(batch), -1)
+        messages, means = self._message(messages[:, 0]), means[:, 0]
         start = 0
         for (_, firsts), message, mean in zip(batch, messages, means, strict=True):
             yield Output(message, words[start : start + len(firsts)], mean)
