@@ -23,7 +23,7 @@ from hubbub.signal import (
 _TEXTS = 3_000
 _TEXT_BYTES = 1_000_000
 # In a long load, the batches of texts grow to this many times that, since each write has a fixed cost.
-_MOST_GROWTH, _GROWTH_STEP = 4.0, 0.3
+_MOST_GROWTH, _GROWTH_STEP = 2.5, 0.3
 _ROWS = 100_000
 _BYTES = 48_000_000
 # Of posts' own records. A write takes many times this much memory.

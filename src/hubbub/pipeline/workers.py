@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from hubbub.errors import HubbubError
 from hubbub.settings import Settings
+from hubbub.start_up import keep_arrow_from_pandas
 
 T = TypeVar("T")
 # One task for a worker, in bytes of text: about 400 posts, enough for the model to read many at once.
@@ -126,6 +127,7 @@ class LocalWorkers(Executor):
 def _serve(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides how to stop
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    keep_arrow_from_pandas()
 
     def leave_with_parent() -> None:
         while os.getppid() == parent:

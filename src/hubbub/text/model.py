@@ -3,7 +3,9 @@
 Its scales are fixed and nothing is padded, so no text's labels depend on another's.
 """
 
+import sys
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -24,7 +26,7 @@ _Encoded = tuple[tuple[int, ...], tuple[int, ...]]
 _GPU = "CUDAExecutionProvider"
 # On a CPU, a larger batch outgrows the cache.
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 400, 16_384
-_REMEMBERED = 8192
+_REMEMBERED = 3000
 
 
 class Calibration(msgspec.Struct):
@@ -144,6 +146,7 @@ def _open_session(path: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # each core has its own process
     options.log_severity_level = 3
+    options.enable_mem_pattern = False  # it keeps a plan for each shape of batch, and gains nothing
     # Without VNNI, 8-bit products can overflow. The kernel that avoids that gives the same results a third slower.
     processor = Path("/proc/cpuinfo")
     if not (processor.exists() and "vnni" in processor.read_text()):
@@ -151,7 +154,8 @@ def _open_session(path: Path) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     providers = ["CPUExecutionProvider"]
     if _GPU in onnxruntime.get_available_providers():
-        onnxruntime.preload_dlls()
+        with redirect_stdout(sys.stderr):  # it prints what is missing
+            onnxruntime.preload_dlls()
         providers.insert(0, _GPU)
     # On a CPU, that fused kernel takes eight times as long as the two that it replaces.
     return onnxruntime.InferenceSession(path, options, providers, disabled_optimizers=["SkipLayerNormFusion"])

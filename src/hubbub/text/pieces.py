@@ -24,7 +24,7 @@ class Pieces:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._space = tokenizer.token_to_id("▁")
-        self.of_word = lru_cache(maxsize=100_000)(self._of_word)
+        self.of_word = lru_cache(maxsize=60_000)(self._of_word)
 
     @classmethod
     def load(cls, path: Path) -> "Pieces":
