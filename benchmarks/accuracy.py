@@ -1,7 +1,5 @@
 """Scores hubbub and its peers on the same labelled texts."""
 
-import gzip
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
+from benchmarks.labelled import Row, read_rows
 from benchmarks.labellers import LABELLERS, Result, label_with_hubbub
 from benchmarks.scores import accuracy, f1, macro_f1, macro_recall, span_f1
 
-Row = dict[str, Any]
 Measure = Callable[[list[Row], list[Result]], float]
 _NAMES = ("person", "organization", "place")
 
@@ -99,9 +97,8 @@ TASKS = (
 
 def _rows(data: Path, task: Task, split: str, limit: int | None) -> list[Row]:
     rows = []
-    for path in filter(Path.exists, (data / f"{name}.{split}.jsonl.gz" for name in task.sets)):
-        with gzip.open(path, "rt", encoding="utf-8") as lines:
-            own = [row | {"text": row.get("text_no_tags", row["text"])} for row in map(json.loads, lines)]
+    for name in task.sets:
+        own = [row | {"text": row.get("text_no_tags", row["text"])} for row in read_rows(data, name, split)]
         rows += own[:: max(1, len(own) // limit)] if limit else own
     return rows
 

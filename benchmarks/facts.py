@@ -11,7 +11,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.samples import LABELS, Score, print_scores, rows, sentences, stories, text_hash
+from benchmarks.labelled import rows
+from benchmarks.samples import LABELS, Score, print_scores, sentences, stories, text_hash
 from hubbub import Workspace
 
 _UNNAMED = re.compile(r"(?i)(it|its|they|we|our|(the|this) (company|firm|group|bank|business))$")

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.csv
 import typer
 
+from benchmarks.labelled import rows
 from benchmarks.processes import HUBBUB, measure, quickest
-from benchmarks.samples import rows
 
 _POST_SETS = "*tweet* *twitter* xlmt_* afrisenti* mitchell* btc* wnut* iros* isarc* complaints* unlabelled*".split()
 _START = datetime(2026, 3, 1, tzinfo=UTC)

@@ -8,7 +8,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.samples import LABELS, Score, print_scores, rows, stories, text_hash
+from benchmarks.labelled import rows
+from benchmarks.samples import LABELS, Score, print_scores, stories, text_hash
 from hubbub import Workspace
 from hubbub.resolve.names.consolidating import block_of, consolidate
 from hubbub.resolve.names.keys import Key

@@ -1,7 +1,5 @@
 """Real sentences and posts for the model-labelled samples, each known by a hash of its text."""
 
-import gzip
-import json
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -20,11 +18,6 @@ LABELS = Path(__file__).parent / "labels"
 
 def text_hash(text: str) -> str:
     return xxh3_64_hexdigest(" ".join(text.split()).encode())[:12]
-
-
-def rows(path: Path) -> list[dict]:
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
 
 
 def signals(*paths: Path) -> Iterator[Signal]:

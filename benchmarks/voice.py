@@ -10,7 +10,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.samples import LABELS, Score, print_scores, rows, signals, text_hash
+from benchmarks.labelled import rows
+from benchmarks.samples import LABELS, Score, print_scores, signals, text_hash
 from hubbub import Workspace
 
 _POSTS = ("cashtag-tweets", "twitter-v1.1/sample-stream", "twitter-v1.1/filter-stream")

@@ -10,12 +10,12 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
+from benchmarks.labelled import Row, read_rows
 from benchmarks.scores import f1, macro_f1, span_f1
 from hubbub.text.heads import SENTIMENTS, WORD_HEADS
 from hubbub.text.model import Calibration, Floats, Manifest, Model
 from hubbub.text.reading import Reading, add_passages, message_probabilities
 from hubbub.text.spans import entity_type, head_runs
-from training.examples import Row, read_rows
 from training.sets import NAMES
 from training.unlabelled import is_held_out, unlabelled_examples
 

@@ -1,9 +1,6 @@
 """A text with what is known about it, in one form for gold, derived and teachers' labels."""
 
-import gzip
-import json
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +8,6 @@ from numpy.typing import NDArray
 
 from hubbub.text.words import Span, model_forms, split_words
 
-Row = dict[str, Any]
 # A text's words as the model reads them.
 Forms = list[str]
 STAND_INS = frozenset([" @user", " http", " $X"])
@@ -52,11 +48,3 @@ class Example:
 
 def message_target(head: str, values: Any, weight: float = 1.0) -> Target:
     return Target(head, np.array([values], dtype=np.float32), weight)
-
-
-def read_rows(data: Path, name: str, split: str) -> list[Row]:
-    path = data / f"{name}.{split}.jsonl.gz"
-    if not path.exists():
-        return []
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]

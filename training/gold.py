@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmarks.labelled import Row, read_rows
 from hubbub.text.heads import ENTITY_TYPES, LANGUAGES, SENTIMENTS, WORD_CLASSES
-from training.examples import STAND_INS, Example, Row, Target, message_target, read_rows
+from training.examples import STAND_INS, Example, Target, message_target
 from training.invented import invented_rows
 from training.sets import SETS, LabelledSet
 

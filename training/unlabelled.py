@@ -4,7 +4,8 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
-from training.examples import Example, message_target, read_rows
+from benchmarks.labelled import read_rows
+from training.examples import Example, message_target
 from training.gold import NO
 from training.sets import ORIGINS, UNLABELLED
 

@@ -7,7 +7,7 @@ In reviews, [+words] marks a topic and its sentiment; in news, {p words} marks a
 import re
 from pathlib import Path
 
-from training.examples import Row
+from benchmarks.labelled import Row
 
 _SENTIMENTS = {"-": "negative", "=": "neutral", "+": "positive"}
 _TYPES = {"p": "person", "o": "organization", "l": "place", "x": "product", "e": "event"}
