@@ -83,8 +83,7 @@ class _Softmax:
 
     def __call__(self, logits: Floats) -> Floats:
         odds = np.exp(logits * self._scale + self._bias)
-        probabilities: Floats = odds / np.add.reduceat(odds, self._starts, axis=1)[:, self._head_of]
-        return probabilities
+        return np.asarray(odds / np.add.reduceat(odds, self._starts, axis=1)[:, self._head_of], np.float32)
 
 
 class Model:
