@@ -10,6 +10,8 @@ from hubbub.text.rules.alphabet import CLASS_CODES, CONTINUED, OTHER_WORD, Alpha
 
 _YEAR = re.compile(r"1[89]\d\d|20\d\d")
 _MODEL_NUMBER = re.compile(r"\b[A-Z]{1,3}-\d+\w*")
+# After a name, the model can take these verbs for more of it.
+_ALSO_NAMES = ("may", "will")
 _NEVER_NAMES = ("VERB", "AUX", "PART", "ADP")
 _MISTAKEN_FOR_NAMES = ("NOUN", "ADJ", "X")
 # Longer sentences are matched in pieces, which bounds the time that one pattern can take.
@@ -59,6 +61,8 @@ def _class_codes(wording: Wording, alphabet: Alphabet) -> list[str]:
                 codes[word] = CLASS_CODES["NOUN"]
             elif not is_headline and wording.classes[word] in _MISTAKEN_FOR_NAMES:
                 codes[word] = CLASS_CODES["PROPN"]
+            if word + 1 < stop and wording.words[word + 1] in _ALSO_NAMES and initials[word + 1].islower():
+                codes[word + 1] = CLASS_CODES["AUX"]
     for word, form in enumerate(wording.words) if "1" in initials or "2" in initials else ():
         if form[0] in "12" and _YEAR.fullmatch(form):
             codes[word] = CLASS_CODES["YEAR"]
