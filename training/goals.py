@@ -13,17 +13,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hubbub.text.heads import HEADS, MESSAGE_HEADS, WORD_HEADS
+from hubbub.text.heads import HEADS, MESSAGE_HEADS, WORD_HEADS, Heads, width
 from training.examples import Target
 
-Heads = dict[str, slice]
 _SMOOTHED, _SMOOTHING = ("sentiment", "irony", "complaint", "polarity"), 0.04
-
-
-def width(heads: Heads) -> int:
-    return max(columns.stop for columns in heads.values())
-
-
 _WEIGHT_COLUMNS = {head: width(own) + at for own in (MESSAGE_HEADS, WORD_HEADS) for at, head in enumerate(own)}
 
 

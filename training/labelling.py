@@ -8,9 +8,9 @@ import torch
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from hubbub.text.heads import MESSAGE_HEADS, SENTIMENTS, WORD_HEADS
+from hubbub.text.heads import MESSAGE_HEADS, SENTIMENTS, WORD_HEADS, width
 from training.batches import DEVICE, Corpus, encode_shards
-from training.goals import Goals, log_probabilities, width
+from training.goals import Goals, log_probabilities
 from training.network import Network
 from training.pretrained import load_weights
 from training.shards import write_whole
@@ -33,20 +33,20 @@ def label(teacher: Path, shards: list[Path], batch_tokens: int) -> None:
     network = Network(weights, []).for_speed()
     shards = [shard for shard in shards if not _labels_of(teacher, shard).exists()]
     for shard, corpus in zip(shards, encode_shards(shards, tokenizer), strict=True):
-        messages, words = predict(network, corpus, batch_tokens)
-        write_whole(_labels_of(teacher, shard), save({"messages": messages[-1], "words": words[-1]}))
+        messages, words = _predict(network, corpus, batch_tokens)
+        write_whole(_labels_of(teacher, shard), save({"messages": messages, "words": words}))
         log.info("labelled %s", shard.stem)
 
 
 @torch.no_grad()
-def predict(network: Network, corpus: Corpus, batch_tokens: int, slack: Tensor | None = None) -> tuple[Tensor, Tensor]:
-    """The logits of each exit. Those of a word that did not fit are NaN."""
+def _predict(network: Network, corpus: Corpus, batch_tokens: int) -> tuple[Tensor, Tensor]:
+    """The last layer's logits. Those of a word that did not fit are NaN."""
     messages, words = (
-        torch.full((len(network.exits), rows, width(heads)), torch.nan, dtype=torch.float16, device=DEVICE)
+        torch.full((rows, width(heads)), torch.nan, dtype=torch.float16, device=DEVICE)
         for rows, heads in ((len(corpus.lengths), MESSAGE_HEADS), (len(corpus.firsts), WORD_HEADS))
     )
     for batch in corpus.batches(np.arange(len(corpus.lengths)), batch_tokens):
-        messages[:, batch.texts], words[:, batch.words] = (logits.half() for logits in network(batch, slack))
+        messages[batch.texts], words[batch.words] = (logits[-1].half() for logits in network(batch))
     return messages, words
 
 

@@ -7,10 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hubbub.text.heads import MESSAGE_HEADS, WORD_HEADS
+from hubbub.text.heads import MESSAGE_HEADS, WORD_HEADS, Heads, width
 from hubbub.text.pieces import MAX_TOKENS
 from training.batches import DEVICE, Batch
-from training.goals import Heads, width
 
 NORM_EPSILON = 1e-12
 Weights = dict[str, Tensor]

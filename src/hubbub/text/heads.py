@@ -2,6 +2,7 @@
 
 from itertools import accumulate
 
+Heads = dict[str, slice]
 SENTIMENTS = ("negative", "neutral", "positive")
 LANGUAGES = ("en", "es", "pt")
 ENTITY_TYPES = ("person", "organization", "place", "product", "event")
@@ -11,9 +12,13 @@ WORD_CLASSES = (
 )
 
 
-def _columns(**widths: int) -> dict[str, slice]:
+def _columns(**widths: int) -> Heads:
     ends = accumulate(widths.values())
-    return {name: slice(end - width, end) for (name, width), end in zip(widths.items(), ends, strict=True)}
+    return {name: slice(end - size, end) for (name, size), end in zip(widths.items(), ends, strict=True)}
+
+
+def width(heads: Heads) -> int:
+    return max(int(columns.stop) for columns in heads.values())
 
 
 # Span heads have one "outside" column, then a "begins" and a "continues" column for each type.

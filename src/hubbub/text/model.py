@@ -16,7 +16,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from hubbub.errors import HubbubError
-from hubbub.text.heads import MESSAGE_HEADS, WORD_HEADS
+from hubbub.text.heads import MESSAGE_HEADS, WORD_HEADS, Heads, width
 from hubbub.text.pieces import Pieces
 
 BUNDLED = Path(__file__).parent / "weights"
@@ -70,12 +70,11 @@ class Refinement(Protocol):
 class _Softmax:
     """Calibrates and normalises all heads of one output at once."""
 
-    def __init__(self, heads: dict[str, slice], calibrations: dict[str, Calibration]) -> None:
-        width = max(columns.stop for columns in heads.values())
-        self._scale: Floats = np.ones(width, np.float32)
-        self._bias: Floats = np.zeros(width, np.float32)
+    def __init__(self, heads: Heads, calibrations: dict[str, Calibration]) -> None:
+        self._scale: Floats = np.ones(width(heads), np.float32)
+        self._bias: Floats = np.zeros(width(heads), np.float32)
         self._starts = [columns.start for columns in heads.values()]
-        self._head_of = np.zeros(width, np.intp)
+        self._head_of = np.zeros(width(heads), np.intp)
         for number, (head, columns) in enumerate(heads.items()):
             calibration = calibrations.get(head, Calibration())
             self._scale[columns], self._bias[columns] = calibration.scale, calibration.bias or 0
